@@ -1,0 +1,26 @@
+"""The one error that regsim raises for input it cannot use."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the field and the cause."""
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among `valid`, suggesting the nearest that is."""
+    choices = list(valid)
+    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+    return InputError(f"unknown {what} {name!r}; {hint}")
+
+
+@contextmanager
+def naming(field: str) -> Iterator[None]:
+    """Put the name of a field before any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{field}: {error}") from None

@@ -1,0 +1,1 @@
+"""The statistics of one trial: endpoints, designs, thresholds, exact kernels and samplers."""

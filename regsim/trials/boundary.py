@@ -1,0 +1,123 @@
+"""A stopping rule and its verdicts as plain data, which is all that the kernels read."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from regsim.trials.arrays import Bools, Floats, Ints, Labels, kernel
+
+CONTINUE, STOP, APPROVE = 0, 1, 2
+
+
+class Region(NamedTuple):
+    """Per look, the statistics below `lower` or at or above `upper`.
+
+    Every measure of evidence here falls and then rises with the statistic, so "the evidence
+    reaches a threshold" always has this shape.
+    """
+
+    lower: Floats
+    upper: Floats
+
+    @classmethod
+    def above(cls, upper: Floats) -> Self:
+        return cls(np.full(len(upper), -np.inf), upper)
+
+    def holds(self, look: Ints, statistic: Floats) -> Bools:
+        return (statistic < self.lower[look]) | (statistic >= self.upper[look])
+
+
+# Each table gives the new label, by [outside or within the region][old label].
+_STOP_WITHIN = np.array([[CONTINUE, STOP, APPROVE], [STOP, STOP, APPROVE]], np.int8)
+_STOP_OUTSIDE = _STOP_WITHIN[::-1].copy()
+_APPROVE_WITHIN = np.array([[CONTINUE, STOP, STOP], [CONTINUE, APPROVE, APPROVE]], np.int8)
+
+
+class Boundary(NamedTuple):
+    """Per look, sorted cuts on the statistic, and a label for each interval between them.
+
+    Interval i of look k is [cuts[k, i - 1], cuts[k, i]). Short rows are padded with infinity.
+    """
+
+    looks: Ints
+    cuts: Floats
+    labels: Labels
+
+    @classmethod
+    def to_the_end(cls, looks: Ints) -> Self:
+        """The rule that stops only at the last look."""
+        labels = np.zeros((len(looks), 1), np.int8)
+        labels[-1, 0] = STOP
+        return cls(looks, np.empty((len(looks), 0)), labels)
+
+    def stop_within(self, region: Region) -> "Boundary":
+        return self._relabel(region, _STOP_WITHIN)
+
+    def stop_outside(self, region: Region) -> "Boundary":
+        return self._relabel(region, _STOP_OUTSIDE)
+
+    def approve_within(self, region: Region) -> "Boundary":
+        """Approve the trials that stop within `region`, and no others."""
+        return self._relabel(region, _APPROVE_WITHIN)
+
+    def _relabel(self, region: Region, table: Labels) -> "Boundary":
+        return Boundary(self.looks, *_overlay(self.cuts, self.labels, *region, table))
+
+    def extent(self, label: int) -> tuple[Floats, Floats]:
+        """Per look, where the first interval with `label` starts and the last one ends."""
+        return _extent(self.cuts, self.labels, label)
+
+
+@kernel
+def label_of(cuts: Floats, labels: Labels, look: int, statistic: float) -> int:
+    interval = 0
+    while interval < cuts.shape[1] and statistic >= cuts[look, interval]:
+        interval += 1
+    return labels[look, interval]
+
+
+@kernel
+def interval_of(cuts: Floats, look: int, i: int) -> tuple[float, float]:
+    start = cuts[look, i - 1] if i > 0 else -np.inf
+    end = cuts[look, i] if i < cuts.shape[1] else np.inf
+    return start, end
+
+
+@kernel
+def _extent(cuts: Floats, labels: Labels, label: int) -> tuple[Floats, Floats]:
+    first, last = np.full(len(cuts), np.inf), np.full(len(cuts), -np.inf)
+    for look in range(len(cuts)):
+        for i in range(labels.shape[1]):
+            start, end = interval_of(cuts, look, i)
+            if labels[look, i] == label and start < end:
+                first[look], last[look] = min(first[look], start), end
+    return first, last
+
+
+@kernel
+def _overlay(
+    cuts: Floats, labels: Labels, lower: Floats, upper: Floats, table: Labels
+) -> tuple[Floats, Labels]:
+    """Cut each interval at a region's edges, relabel the parts, and merge equal neighbours."""
+    looks, width = cuts.shape
+    new_cuts = np.full((looks, width + 2), np.inf)
+    new_labels = np.full((looks, width + 3), STOP, np.int8)
+    widest = 0
+    for look in range(looks):
+        count = 0
+        for i in range(width + 1):
+            start, end = interval_of(cuts, look, i)
+            while start < end:
+                within = start < lower[look] or start >= upper[look]
+                label = table[int(within), labels[look, i]]
+                if count == 0 or label != new_labels[look, count - 1]:
+                    if count > 0:
+                        new_cuts[look, count - 1] = start
+                    new_labels[look, count] = label
+                    count += 1
+                if start < lower[look]:
+                    start = lower[look]
+                else:
+                    start = upper[look] if start < upper[look] else end
+        widest = max(widest, count)
+    return new_cuts[:, : widest - 1].copy(), new_labels[:, :widest].copy()

@@ -1,0 +1,177 @@
+"""What a trial measures, and the two hypotheses about it."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+import scipy
+from pydantic import PlainSerializer, PlainValidator, field_validator, model_validator
+
+from regsim.errors import InputError
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.families.counts import Counts
+from regsim.trials.families.family import Family, Truth
+from regsim.trials.families.scores import Scores
+from regsim.trials.families.t_statistics import TStatistics
+from regsim.trials.priors import BetaPrior, CauchyPrior, NormalPrior, Prior
+from regsim.trials.schema import Kind, Number, Positive, Rate, number, validator
+
+_positive = validator(Positive)
+
+
+def _number_or_prior(value: Any) -> Truth:
+    return Prior.model_validate(value) if isinstance(value, Mapping | Prior) else number(value)
+
+
+NumberOrPrior = Annotated[
+    Truth, PlainValidator(_number_or_prior), PlainSerializer(lambda truth: truth)
+]
+
+
+class Endpoint(Kind):
+    """A useless drug has the effect `null`, and a working one the effect `alternative`."""
+
+    null: Number
+    alternative: NumberOrPrior
+
+    priors: ClassVar[tuple[type[Prior], ...]] = ()
+    limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    approximation: ClassVar[str | None] = None
+
+    @abstractmethod
+    def family(self) -> Family:
+        """The statistic that trials of this endpoint watch."""
+
+    @field_validator("alternative")
+    @classmethod
+    def _possible(cls, truth: Truth) -> Truth:
+        if isinstance(truth, Prior):
+            if not isinstance(truth, cls.priors):
+                allowed = "".join(f" or a {prior.kind} prior" for prior in cls.priors)
+                raise InputError(
+                    f"a {cls.kind} endpoint takes a number{allowed}, not a {truth.kind} prior"
+                )
+        elif not cls.limits[0] < truth < cls.limits[1]:
+            low, high = cls.limits
+            raise InputError(f"should lie strictly between {low:g} and {high:g}, not {truth!r}")
+        return truth
+
+    @model_validator(mode="after")
+    def _hypotheses_differ(self) -> Self:
+        if isinstance(self.alternative, float) and math.isclose(self.alternative, self.null):
+            raise InputError(f"null and alternative must differ, but both are {self.null:g}")
+        return self
+
+    def truth(self, value: Any) -> Truth:
+        """`value` as a true effect of this endpoint: a number, or a prior to average over."""
+        return self._possible(value if type(value) is float else _number_or_prior(value))
+
+
+class Binary(Endpoint):
+    """Success or failure in one arm. The hypotheses are rates of success."""
+
+    null: Rate
+
+    priors = (BetaPrior,)
+    limits = (0, 1)
+
+    def family(self) -> Counts:
+        assert isinstance(self.alternative, float | BetaPrior)
+        return Counts(self.null, self.alternative)
+
+    def truth(self, value: Any) -> Truth:
+        # A hypothesis cannot be certain, but the truth can.
+        truth = _number_or_prior(value)
+        return truth if truth in (0, 1) else self._possible(truth)
+
+
+class Normal(Endpoint):
+    """A normal outcome. The hypotheses are means, or with two arms differences of means.
+
+    With `sd = "unknown"` the statistic is t, and effects are in standard deviations.
+    """
+
+    sd: Annotated[
+        float | Literal["unknown"],
+        PlainValidator(lambda sd: sd if sd == "unknown" else _positive(sd)),
+    ]
+    arms: Literal[1, 2] = 1
+
+    priors = (NormalPrior, CauchyPrior)
+
+    @model_validator(mode="after")
+    def _t_tests_zero(self) -> Self:
+        if self.sd == "unknown" and self.null != 0:
+            raise InputError(
+                'with sd = "unknown", effects are standard deviations away from the null, '
+                f"so null must be 0, not {self.null:g}"
+            )
+        return self
+
+    def family(self) -> Scores:
+        if self.sd == "unknown":
+            return TStatistics(self.null, self.alternative, self, self.arms + 1)
+        return Scores(self.null, self.alternative, self, self.arms)
+
+    def standardised(self, effect: Any) -> Any:
+        return effect if self.sd == "unknown" else (effect - self.null) / self.sd
+
+    def effect(self, standardised: Any) -> Any:
+        return standardised if self.sd == "unknown" else self.null + standardised * self.sd
+
+    def information(self, n: Ints) -> Floats:
+        return n.astype(np.float64) if self.arms == 1 else _two_arm_information(n)
+
+
+class Rates(Endpoint):
+    """Events in two arms: `null` is the control rate and `alternative` the treated rate."""
+
+    null: Rate
+
+    limits = (0, 1)
+    approximation = "Rates use the normal approximation to the log odds ratio."
+
+    def family(self) -> Scores:
+        return Scores(self.null, self.alternative, self, 2)
+
+    def _sd(self) -> float:
+        """One patient's share of Woolf's variance, at the planned rates."""
+        assert isinstance(self.alternative, float)
+        return math.sqrt(sum(1 / (p * (1 - p)) for p in (self.null, self.alternative)) / 2)
+
+    def standardised(self, effect: Any) -> Any:
+        return (scipy.special.logit(effect) - scipy.special.logit(self.null)) / self._sd()
+
+    def effect(self, standardised: Any) -> Any:
+        return scipy.special.expit(scipy.special.logit(self.null) + standardised * self._sd())
+
+    def information(self, n: Ints) -> Floats:
+        return _two_arm_information(n)
+
+
+class Survival(Endpoint):
+    """Time to an event in two equal arms. The hypotheses are hazard ratios, and n counts events."""
+
+    null: Positive = 1.0
+
+    limits = (0, math.inf)
+    approximation = "Survival uses the normal approximation to the log hazard ratio."
+
+    def family(self) -> Scores:
+        return Scores(self.null, self.alternative, self, 1)
+
+    def standardised(self, effect: Any) -> Any:
+        return np.log(effect / self.null)
+
+    def effect(self, standardised: Any) -> Any:
+        return self.null * np.exp(standardised)
+
+    def information(self, n: Ints) -> Floats:
+        return n / 4
+
+
+def _two_arm_information(n: Ints) -> Floats:
+    """Patients alternate between the arms, so an odd total leaves one arm a patient ahead."""
+    return (n // 2) * ((n + 1) // 2) / n

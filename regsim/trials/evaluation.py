@@ -1,0 +1,138 @@
+"""Operating characteristics: exact where a family has a kernel, and simulated where it has none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.boundary import Region
+from regsim.trials.designs import Design, Motive
+from regsim.trials.endpoints import Endpoint
+from regsim.trials.families.family import Truth
+from regsim.trials.schema import checked
+from regsim.trials.simulation import batches, check_seed, check_threshold, check_trials, sample
+from regsim.trials.thresholds import Threshold
+from regsim.trials.trial import ANY_SPONSOR, Trial
+
+
+class Sampling(NamedTuple):
+    """The sample to draw where chances have to be simulated."""
+
+    trials: int = 200_000
+    seed: int = 1
+
+
+DEFAULT_SAMPLING = Sampling()
+
+
+@dataclass
+class Characteristics:
+    """How a trial behaves. Arrays have one entry, or row, for each value of `truth`."""
+
+    truth: Sequence[Truth]
+    stopping: Floats
+    """The chance of stopping at each look."""
+    approving: Floats
+    """The chance of stopping at each look with approval."""
+    approval: Floats
+    expected_n: Floats
+    trials: int | None
+    """The number of simulated trials behind each figure, or None if they are exact."""
+    trial: Trial = field(repr=False)
+    region: Region = field(repr=False)
+    threshold: Threshold | None = None
+
+    @property
+    def looks(self) -> Ints:
+        return self.trial.looks
+
+    @property
+    def critical(self) -> Floats:
+        """Per look, the z, t or count of successes that wins approval, toward the alternative.
+
+        It is infinite at a look where nothing wins.
+        """
+        return self.trial.family.reported(self.trial.least_winning(self.region), self.looks)
+
+    @property
+    def approval_se(self) -> Floats:
+        if self.trials is None:
+            return np.zeros(len(self.truth))
+        # Half a trial on each side keeps the error above zero when every trial ends alike.
+        share = (self.approval * self.trials + 0.5) / (self.trials + 1)
+        return np.sqrt(share * (1 - share) / self.trials)
+
+    @property
+    def expected_n_se(self) -> Floats:
+        if self.trials is None:
+            return np.zeros(len(self.truth))
+        deviations = self.looks - self.expected_n[:, None]
+        return np.sqrt((self.stopping * deviations**2).sum(axis=1) / self.trials)
+
+    @property
+    def caveats(self) -> list[str]:
+        """The approximations behind these figures, as sentences."""
+        return self.trial.caveats(self.threshold)
+
+    def __repr__(self) -> str:
+        names = ["truth", "approval", "expected_n"]
+        names += ["approval_se", "expected_n_se", "trials"] if self.trials else []
+        names += ["caveats"] if self.caveats else []
+        return f"Characteristics({', '.join(f'{name}={getattr(self, name)}' for name in names)})"
+
+
+def characteristics(
+    trial: Trial,
+    truths: Sequence[Truth],
+    goal: Region,
+    applied: Region | None = None,
+    motive: Motive = ANY_SPONSOR,
+    sampling: Sampling = DEFAULT_SAMPLING,
+) -> Characteristics:
+    """The characteristics of a trial that aims for `goal` and is judged by `applied`."""
+    applied = applied or goal
+    boundary, looks, exact = trial.boundary(goal, applied, motive), len(trial.looks), trial.is_exact
+    stopping, approving = np.zeros((len(truths), looks)), np.zeros((len(truths), looks))
+    for row, truth in enumerate(truths):
+        if exact:
+            stopping[row], approving[row], _ = trial.family.crossings(boundary, truth)
+            continue
+        for batch in batches(sampling.trials):
+            # Each truth gets trials of its own, so that their errors are independent.
+            numbers = np.arange(batch.start, batch.stop) + row * sampling.trials
+            look, statistic, _ = sample(trial, boundary, truth, numbers, sampling.seed)
+            approved = look[applied.holds(look, statistic)]
+            stopping[row] += np.bincount(look, minlength=looks) / sampling.trials
+            approving[row] += np.bincount(approved, minlength=looks) / sampling.trials
+    approval = np.minimum(np.add.reduce(approving, axis=1), 1)
+    trials = None if exact else sampling.trials
+    expected_n = stopping.dot(trial.looks)
+    return Characteristics(truths, stopping, approving, approval, expected_n, trials, trial, applied)
+
+
+def evaluate(
+    design: Design | dict[str, Any],
+    endpoint: Endpoint | dict[str, Any],
+    threshold: Any,
+    truth: Any = None,
+    *,
+    trials: int = DEFAULT_SAMPLING.trials,
+    seed: int = DEFAULT_SAMPLING.seed,
+) -> Characteristics:
+    """A design's chance of approval and expected size, for each true effect in `truth`.
+
+    `truth` defaults to the null and the alternative, and a prior among its values is averaged
+    over. `trials` and `seed` matter only where there is no exact method.
+    """
+    trial = Trial(Endpoint.parse(endpoint, "endpoint"), Design.parse(design, "design"))
+    threshold = checked(check_threshold, threshold, "threshold")
+    truths = [trial.endpoint.null, trial.endpoint.alternative]
+    if truth is not None:
+        values = truth if isinstance(truth, list | tuple) or np.ndim(truth) else [truth]
+        truths = [checked(trial.endpoint.truth, value, "truth") for value in values]
+    sampling = Sampling(checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed"))
+    result = characteristics(trial, truths, trial.region(threshold), sampling=sampling)
+    result.threshold = threshold
+    return result

@@ -1,0 +1,66 @@
+"""Normal outcomes with an unknown sd."""
+
+import numpy as np
+import scipy
+
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.boundary import APPROVE, Boundary, Region
+from regsim.trials.families.family import Crossings, Family, Probes
+from regsim.trials.families.scores import Scores
+from regsim.trials.thresholds import AlphaRule, z_region
+
+
+class TStatistics(Scores):
+    """Student's t. One look has an exact distribution, and several have to be simulated."""
+
+    scale_name = "t"
+    _farthest_z = 1e8  # few degrees of freedom give heavy tails
+
+    def _unit(self, n: Ints) -> Floats:
+        return np.ones(len(n))
+
+    def _df(self, n: Ints) -> Floats:
+        return n - (self.fewest_patients - 1.0)
+
+    def estimate(self, statistic: Floats, n: Ints) -> Floats:
+        return super().estimate(statistic * np.sqrt(self.scale.information(n)), n)
+
+    def nominal_p(self, statistic: Floats, n: Ints) -> Floats:
+        return scipy.special.stdtr(self._df(n), -statistic)
+
+    def log_lr(self, statistic: Floats, n: Ints) -> Floats:
+        return self._log_factor(statistic, n)
+
+    def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
+        return self._solved_region(looks, log_ratio)
+
+    def p_region(self, looks: Ints, p: float, sides: int) -> Region:
+        return z_region(-scipy.special.stdtrit(self._df(looks), p / sides), sides)
+
+    def alpha_region(self, looks: Ints, rule: AlphaRule) -> Region:
+        """Test t at the nominal levels of the normal boundary, which holds alpha approximately."""
+        levels = scipy.special.ndtr(-rule.critical_z(self._exact_information(looks)))
+        # Quantiles are unreliable at levels that no trial will ever meet.
+        cuts = np.where(levels > 1e-100, -scipy.special.stdtrit(self._df(looks), levels), np.inf)
+        return z_region(cuts, rule.sides)
+
+    def is_exact(self, looks: Ints) -> bool:
+        return len(looks) == 1
+
+    def _crossings(
+        self, boundary: Boundary, information: Floats, drift: float, probes: Probes
+    ) -> Crossings:
+        df, shift = self._df(boundary.looks)[0], drift * np.sqrt(information[0])
+        edges = np.concatenate([[-np.inf], boundary.cuts[0], [np.inf]])
+        chances = -np.diff(_noncentral_tail(edges, df, shift))
+        approval = chances[boundary.labels[0] == APPROVE].sum(keepdims=True)
+        return Crossings(np.ones(1), approval, _noncentral_tail(probes.statistic, df, shift))
+
+    def head_start(self, log_lr: Floats) -> Floats:
+        return Family.head_start(self, log_lr)
+
+
+def _noncentral_tail(t: Floats, df: float, shift: float) -> Floats:
+    """P(T ≥ t). SciPy returns NaN far out in either tail, where the answer rounds to 0 or 1."""
+    tail = scipy.special.nctdtr(df, -shift, -t)
+    return np.where(np.isnan(tail), t < shift, tail)

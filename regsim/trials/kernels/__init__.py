@@ -1,0 +1,1 @@
+"""Compiled inner loops. They take arrays and numbers, and check nothing."""

@@ -1,0 +1,158 @@
+"""A count of successes: its exact distribution under a boundary, and its sampler.
+
+After s successes in n patients the next succeeds with chance (a + urn·s) / (a + b + urn·n).
+With urn = 0 that is a fixed rate. With urn = 1 it is Pólya's urn, which averages exactly over a
+beta(a, b) prior.
+
+`mass[s]` is the chance of being still in the trial with s successes, and is zero outside
+`low <= s < high`.
+"""
+
+import math
+
+import numpy as np
+
+from regsim.trials.arrays import Floats, Ints, Keys, Labels, kernel
+from regsim.trials.boundary import APPROVE, CONTINUE, interval_of, label_of
+from regsim.trials.randomness import uniform
+
+# Dropping rarer counts keeps the work near n^1.5, and the arithmetic clear of subnormal numbers.
+NEGLIGIBLE = 1e-40
+
+
+@kernel
+def _first_look(mass: Floats, n: int, a: float, b: float, urn: float) -> tuple[int, int]:
+    """Fill in the (beta-)binomial distribution, outward from its mean."""
+    low = round(n * a / (a + b))
+    high = low + 1
+    mass[low] = total = 1.0
+    while high <= n and mass[high - 1] > NEGLIGIBLE:
+        s = high - 1
+        mass[high] = mass[s] * (n - s) / (s + 1) * (a + urn * s) / (b + urn * (n - s - 1))
+        total += mass[high]
+        high += 1
+    while low > 0 and mass[low] > NEGLIGIBLE:
+        low = s = low - 1
+        mass[s] = mass[s + 1] * (s + 1) / (n - s) * (b + urn * (n - s - 1)) / (a + urn * s)
+        total += mass[s]
+    for s in range(low, high):
+        mass[s] /= total
+    return low, high
+
+
+@kernel
+def _advance(
+    mass: Floats, spare: Floats, low: int, high: int, start: int, end: int,
+    a: float, b: float, urn: float,
+) -> tuple[int, int]:  # fmt: skip
+    """Enrol patients `start` to `end`, and return the new `low` and `high`."""
+    if start == 0:
+        return _first_look(mass, end, a, b, urn)
+    for n in range(start, end):
+        while low < high and mass[low] < NEGLIGIBLE:
+            mass[low] = 0.0
+            low += 1
+        while low < high and mass[high - 1] < NEGLIGIBLE:
+            high -= 1
+            mass[high] = 0.0
+        if low == high:
+            break
+        share = 1 / (a + b + urn * n)
+        success, failure = (a + urn * low) * share, (b + urn * (n - low)) * share
+        here, above = mass[low:high], mass[low + 1 : high + 1]
+        for i in range(len(here)):
+            spare[i] = here[i] * (success + urn * share * i)
+            here[i] *= failure - urn * share * i
+        for i in range(len(above)):
+            above[i] += spare[i]
+        high += 1
+    return low, high
+
+
+@kernel
+def _first_count(cut: float, low: int, high: int) -> int:
+    return math.ceil(min(max(cut, low), high))
+
+
+@kernel
+def crossings(
+    looks: Ints, cuts: Floats, labels: Labels, a: float, b: float, urn: float,
+    probe_looks: Ints, probes: Floats,
+) -> tuple[Floats, Floats, Floats]:  # fmt: skip
+    """The chances of stopping, and of approval, at each look.
+
+    Also, for each probe (sorted by look), the chance of arriving at its look at or above it.
+    """
+    stopping, approving, tails = np.zeros(len(looks)), np.zeros(len(looks)), np.zeros(len(probes))
+    mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
+    low = high = n = probe = 0
+    for look in range(len(looks)):
+        low, high = _advance(mass, spare, low, high, n, looks[look], a, b, urn)
+        n = looks[look]
+        if low == high:
+            break
+        if probe < len(probes) and probe_looks[probe] == look:
+            spare[high] = 0.0
+            for s in range(high - 1, low - 1, -1):
+                spare[s] = spare[s + 1] + mass[s]
+            while probe < len(probes) and probe_looks[probe] == look:
+                tails[probe] = spare[_first_count(probes[probe], low, high)]
+                probe += 1
+        for i in range(labels.shape[1]):
+            if labels[look, i] != CONTINUE:
+                start, end = interval_of(cuts, look, i)
+                for s in range(_first_count(start, low, high), _first_count(end, low, high)):
+                    stopping[look] += mass[s]
+                    approving[look] += mass[s] * (labels[look, i] == APPROVE)
+                    mass[s] = 0.0
+    return stopping, approving, tails
+
+
+@kernel
+def spending_cuts(looks: Ints, rate: float, allowance: Floats, sides: int) -> tuple[Floats, Floats]:
+    """The most lenient cuts that keep each side's error so far within `allowance` at each look."""
+    lower, upper = np.full(len(looks), -np.inf), np.empty(len(looks))
+    mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
+    low = high = n = 0
+    spent_above = spent_below = 0.0
+    for look in range(len(looks)):
+        low, high = _advance(mass, spare, low, high, n, looks[look], rate, 1 - rate, 0.0)
+        n = looks[look]
+        while low < high and spent_above + mass[high - 1] <= allowance[look]:
+            high -= 1
+            spent_above += mass[high]
+            mass[high] = 0.0
+        upper[look] = high - 0.5
+        if sides == 2:
+            while low < high and spent_below + mass[low] <= allowance[look]:
+                spent_below += mass[low]
+                mass[low] = 0.0
+                low += 1
+            lower[look] = low - 0.5
+    return lower, upper
+
+
+@kernel
+def sample(
+    looks: Ints, cuts: Floats, labels: Labels, keys: Keys, rates: Floats, head_starts: Floats,
+    paths: Floats,
+) -> tuple[Ints, Floats]:  # fmt: skip
+    """Run trials patient by patient, and return the look and the count at which each stops.
+
+    Trials that have a row in `paths` write their count there at every look.
+    """
+    stopped, counts = np.empty(len(keys), np.int64), np.empty(len(keys))
+    for trial in range(len(keys)):
+        key, rate, head_start = keys[trial], rates[trial], head_starts[trial]
+        count = n = 0
+        for look in range(len(looks)):
+            count += uniform(key, n) < rate  # outside the loop, whose set-up costs more than this
+            for patient in range(n + 1, looks[look]):
+                count += uniform(key, patient) < rate
+            n = looks[look]
+            if trial < len(paths):
+                paths[trial, look] = count
+            if label_of(cuts, labels, look, count + head_start) != CONTINUE:
+                break
+        stopped[trial], counts[trial] = look, count
+    return stopped, counts

@@ -1,0 +1,96 @@
+"""An endpoint and a design together: the step from thresholds to a boundary."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from regsim.errors import InputError
+from regsim.trials.arrays import Floats
+from regsim.trials.boundary import Boundary, Region
+from regsim.trials.designs import Design, Motive
+from regsim.trials.endpoints import Endpoint
+from regsim.trials.thresholds import AlphaRule, PValue, Threshold
+from regsim.trials.ties import tie_margin
+
+ANY_SPONSOR = Motive()
+
+
+class Trial:
+    """A design applied to an endpoint."""
+
+    def __init__(self, endpoint: Endpoint, design: Design) -> None:
+        design.check_endpoint(endpoint)
+        self.endpoint, self.design = endpoint, design
+        self.family = endpoint.family()
+        looks, fewest = design.schedule(), self.family.fewest_patients
+        if looks[-1] < fewest:
+            raise InputError(f"this endpoint needs at least {fewest} patients, not {looks[-1]}")
+        self.looks = looks if looks[0] >= fewest else looks[looks >= fewest]
+        self._regions_above: dict[float, Region] = {}
+
+    @property
+    def is_exact(self) -> bool:
+        return self.family.is_exact(self.looks)
+
+    def region(self, threshold: Threshold) -> Region:
+        """Where the evidence is at or above a threshold."""
+        self.design.check_threshold(threshold)
+        if isinstance(threshold, PValue):
+            return self.family.p_region(self.looks, threshold.p, threshold.sides)
+        if isinstance(threshold, AlphaRule):
+            return self.family.alpha_region(self.looks, threshold)
+        return self.family.ratio_region(self.looks, math.log(threshold) - self._margin)
+
+    def region_above(self, ratio: float) -> Region:
+        """Where the likelihood ratio is strictly above `ratio`."""
+        if ratio not in self._regions_above:
+            level = math.log(ratio) + self._margin
+            self._regions_above[ratio] = self.family.ratio_region(self.looks, level)
+        return self._regions_above[ratio]
+
+    @cached_property
+    def _margin(self) -> Floats:
+        # A continuous statistic never ties, and a margin would only blur its boundary.
+        return tie_margin(self.looks) if self.family.discrete else np.zeros(len(self.looks))
+
+    def boundary(
+        self, goal: Region, applied: Region | None = None, motive: Motive = ANY_SPONSOR
+    ) -> Boundary:
+        """The trial of a sponsor who aims for `goal`, judged by `applied` (by default, `goal`)."""
+        return self.design.stopping(self, goal, motive).approve_within(applied or goal)
+
+    def least_winning(self, region: Region) -> Floats:
+        """Per look, the least statistic toward the alternative in `region`; infinite if none."""
+        if not self.family.discrete:
+            return region.upper
+        counts = np.ceil(region.upper).clip(0) + 0.0  # adding zero clears the sign of -0.0
+        return np.where(counts <= self.looks, counts, np.inf)
+
+    def ratios_needed(self, threshold: Threshold, region: Region) -> Floats:
+        """Per look, the likelihood ratio that a threshold amounts to."""
+        if isinstance(threshold, float):
+            return np.full(len(self.looks), threshold)
+        least = self.least_winning(region)
+        ratios, within_reach = np.full(len(least), np.inf), np.isfinite(least)
+        with np.errstate(over="ignore"):
+            log_lr = self.family.log_lr(least[within_reach], self.looks[within_reach])
+            ratios[within_reach] = np.exp(log_lr)
+        return ratios
+
+    @cached_property
+    def ratio_table(self) -> Floats:
+        """The likelihood ratio of every count at every look, kept within a float's range."""
+        n = self.looks[:, None]
+        counts = np.minimum(np.arange(self.looks[-1] + 1.0), n)
+        return np.exp(self.family.log_lr(counts, n).clip(-700, 700))
+
+    def caveats(self, threshold: Threshold | None = None) -> list[str]:
+        """The approximations behind this trial's figures, as sentences."""
+        caveats = [self.endpoint.approximation] if self.endpoint.approximation else []
+        if not self.is_exact and isinstance(threshold, AlphaRule):
+            caveats.append(
+                "With unknown sd, a group-sequential boundary tests t at the nominal levels of the "
+                "normal boundary, so its alpha is approximate."
+            )
+        return caveats
