@@ -30,6 +30,9 @@ class Motive(NamedTuple):
     patient: float = 0.0
 
 
+ANY_SPONSOR = Motive()
+
+
 class Design(Kind):
     """A stopping rule. To add one, subclass this with `schedule` and `stopping`."""
 
@@ -58,6 +61,10 @@ class Design(Kind):
     def fixed_sample(self) -> bool:
         """Whether the investigator has no say in the result, so that `ban` allows the design."""
         return False
+
+    def heeded(self, motive: Motive) -> Motive:
+        """`motive` without what this design ignores, so that like sponsors share their results."""
+        return motive if self.personal else ANY_SPONSOR
 
     def follows_goal(self) -> bool:
         """Whether the stopping rule changes with the threshold."""
@@ -199,7 +206,7 @@ class Inverse(_OnCounts):
         if trial.family.rising == (self.successes is not None):
             done = Region.above(np.full(len(looks), self._count - 0.5))
         else:
-            done = Region(looks - self._count + 0.5, np.full(len(looks), np.inf))
+            done = Region(looks.astype(np.float64) - self._count + 0.5, np.full(len(looks), np.inf))
         return Boundary.to_the_end(looks).stop_within(done)
 
     def follows_goal(self) -> bool:

@@ -17,6 +17,7 @@ from regsim.trials.families.scores import Scores
 from regsim.trials.families.t_statistics import TStatistics
 from regsim.trials.priors import BetaPrior, CauchyPrior, NormalPrior, Prior
 from regsim.trials.schema import Kind, Number, Positive, Rate, number, validator
+from regsim.trials.thresholds import Threshold
 
 _positive = validator(Positive)
 
@@ -63,6 +64,13 @@ class Endpoint(Kind):
         if isinstance(self.alternative, float) and math.isclose(self.alternative, self.null):
             raise InputError(f"null and alternative must differ, but both are {self.null:g}")
         return self
+
+    def sides(self, threshold: Threshold | None = None) -> int:
+        """Two if the threshold or the prior counts effects on both sides of the null, else one."""
+        prior = self.alternative
+        if isinstance(prior, Prior) and not getattr(prior, "positive", False):
+            return 2
+        return getattr(threshold, "sides", 1)
 
     def truth(self, value: Any) -> Truth:
         """`value` as a true effect of this endpoint: a number, or a prior to average over."""

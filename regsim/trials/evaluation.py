@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regsim.trials.arrays import Floats, Ints
-from regsim.trials.boundary import Region
-from regsim.trials.designs import Design, Motive
+from regsim.trials.boundary import Boundary, Region
+from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.families.family import Truth
 from regsim.trials.schema import checked
 from regsim.trials.simulation import batches, check_seed, check_threshold, check_trials, sample
 from regsim.trials.thresholds import Threshold
-from regsim.trials.trial import ANY_SPONSOR, Trial
+from regsim.trials.trial import Trial
 
 
 class Sampling(NamedTuple):
@@ -71,6 +71,14 @@ class Characteristics:
         deviations = self.looks - self.expected_n[:, None]
         return np.sqrt((self.stopping * deviations**2).sum(axis=1) / self.trials)
 
+    def standard_error(self, per_approval: Floats, per_patient: Floats) -> float:
+        """The standard error of a weighted sum of `approval` and `expected_n`."""
+        if self.trials is None:
+            return 0.0
+        covariance = (self.approving @ self.looks - self.approval * self.expected_n) / self.trials
+        variance = (per_approval * self.approval_se) ** 2 + (per_patient * self.expected_n_se) ** 2
+        return float(np.sqrt((variance + 2 * per_approval * per_patient * covariance).sum()))
+
     @property
     def caveats(self) -> list[str]:
         """The approximations behind these figures, as sentences."""
@@ -86,14 +94,12 @@ class Characteristics:
 def characteristics(
     trial: Trial,
     truths: Sequence[Truth],
-    goal: Region,
-    applied: Region | None = None,
-    motive: Motive = ANY_SPONSOR,
+    boundary: Boundary,
+    applied: Region,
     sampling: Sampling = DEFAULT_SAMPLING,
 ) -> Characteristics:
-    """The characteristics of a trial that aims for `goal` and is judged by `applied`."""
-    applied = applied or goal
-    boundary, looks, exact = trial.boundary(goal, applied, motive), len(trial.looks), trial.is_exact
+    """The characteristics of a trial whose boundary approves within the region `applied`."""
+    looks, exact = len(trial.looks), trial.is_exact
     stopping, approving = np.zeros((len(truths), looks)), np.zeros((len(truths), looks))
     for row, truth in enumerate(truths):
         if exact:
@@ -109,7 +115,9 @@ def characteristics(
     approval = np.minimum(np.add.reduce(approving, axis=1), 1)
     trials = None if exact else sampling.trials
     expected_n = stopping.dot(trial.looks)
-    return Characteristics(truths, stopping, approving, approval, expected_n, trials, trial, applied)
+    return Characteristics(
+        truths, stopping, approving, approval, expected_n, trials, trial, applied
+    )
 
 
 def evaluate(
@@ -133,6 +141,7 @@ def evaluate(
         values = truth if isinstance(truth, list | tuple) or np.ndim(truth) else [truth]
         truths = [checked(trial.endpoint.truth, value, "truth") for value in values]
     sampling = Sampling(checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed"))
-    result = characteristics(trial, truths, trial.region(threshold), sampling=sampling)
+    region = trial.region(threshold)
+    result = characteristics(trial, truths, trial.boundary(region), region, sampling)
     result.threshold = threshold
     return result

@@ -8,12 +8,11 @@ import numpy as np
 from regsim.errors import InputError
 from regsim.trials.arrays import Floats
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.designs import Design, Motive
+from regsim.trials.designs import ANY_SPONSOR, Design, Motive
 from regsim.trials.endpoints import Endpoint
+from regsim.trials.families.counts import Counts
 from regsim.trials.thresholds import AlphaRule, PValue, Threshold
 from regsim.trials.ties import tie_margin
-
-ANY_SPONSOR = Motive()
 
 
 class Trial:
@@ -77,6 +76,19 @@ class Trial:
             log_lr = self.family.log_lr(least[within_reach], self.looks[within_reach])
             ratios[within_reach] = np.exp(log_lr)
         return ratios
+
+    def in_words(self, region: Region) -> str | None:
+        """What a single look needs, such as "at least 38 of 60"; None if there are several."""
+        least = self.least_winning(region)
+        if len(least) > 1 or not np.isfinite(least[0]):
+            return None
+        needed = self.family.reported(least, self.looks)[0]
+        two_sided = region.lower[0] > (0 if self.family.discrete else -np.inf)
+        both = ", or the other tail" if two_sided else ""
+        if isinstance(self.family, Counts):
+            side = "at least" if self.family.rising else "at most"
+            return f"{side} {needed:.0f} of {self.looks[0]}{both}"
+        return f"{self.family.scale_name} ≥ {needed:.3f}{both}"
 
     @cached_property
     def ratio_table(self) -> Floats:

@@ -127,7 +127,9 @@ class Scores(Family):
         return z_region(-scipy.special.ndtri(p / sides) * self._unit(looks), sides)
 
     def alpha_region(self, looks: Ints, rule: AlphaRule) -> Region:
-        return z_region(rule.critical_z(self._exact_information(looks)) * self._unit(looks), rule.sides)
+        return z_region(
+            rule.critical_z(self._exact_information(looks)) * self._unit(looks), rule.sides
+        )
 
     def _exact_information(self, looks: Ints) -> Floats:
         if len(looks) > MOST_EXACT_LOOKS:

@@ -20,7 +20,7 @@ class TStatistics(Scores):
         return np.ones(len(n))
 
     def _df(self, n: Ints) -> Floats:
-        return n - (self.fewest_patients - 1.0)
+        return n.astype(np.float64) - (self.fewest_patients - 1)
 
     def estimate(self, statistic: Floats, n: Ints) -> Floats:
         return super().estimate(statistic * np.sqrt(self.scale.information(n)), n)

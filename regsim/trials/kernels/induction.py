@@ -36,7 +36,10 @@ def best_stops(
         for s in range(1, n + 1):
             changes += stops[look, s] != stops[look, s - 1]
         most_cuts = max(most_cuts, changes)
-    cuts, labels = np.full((looks, most_cuts), np.inf), np.full((looks, most_cuts + 1), STOP, np.int8)
+    cuts, labels = (
+        np.full((looks, most_cuts), np.inf),
+        np.full((looks, most_cuts + 1), STOP, np.int8),
+    )
     for look in range(looks):
         interval = 0
         for s in range(look + 2):

@@ -67,7 +67,9 @@ def _bridge(before: float, now: float) -> tuple[float, float]:
 
 
 @kernel
-def _survival(sources: Floats, weighted: Floats, nodes: Floats, before: float, now: float) -> Floats:
+def _survival(
+    sources: Floats, weighted: Floats, nodes: Floats, before: float, now: float
+) -> Floats:
     """Survival at `nodes`, from weight × survival at the previous look's `sources`."""
     if before == 0:
         return np.ones(len(nodes))

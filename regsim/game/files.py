@@ -1,0 +1,88 @@
+"""Read scenarios from files, bundled names and dicts, and change them by dotted key."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from regsim.errors import InputError, naming, unknown
+from regsim.game.scenario import Scenario
+from regsim.scenarios import bundled
+from regsim.trials.schema import Model
+
+ScenarioLike = Scenario | Mapping[str, Any] | str | PathLike[str]
+
+
+def read_scenario(scenario: ScenarioLike, changes: Mapping[str, Any] | None = None) -> Scenario:
+    """A checked scenario from a file, a bundled name or a dict, with `changes` applied.
+
+    `changes` maps dotted keys, such as "sponsors.0.count", to new values.
+    """
+    if isinstance(scenario, str | PathLike):
+        scenario = _read_table(scenario)
+    if not changes:
+        return Scenario.parse(scenario)
+    table = as_table(scenario)
+    for key, value in changes.items():
+        with naming(key):
+            _change(table, key.split("."), as_table(value))
+    return Scenario.parse(table)
+
+
+def _read_table(source: str | PathLike[str]) -> dict[str, Any]:
+    path = Path(source)
+    if not path.is_file() and str(source) in bundled():
+        path = bundled()[str(source)]
+    elif not path.exists() and not path.suffix and len(path.parts) == 1:
+        raise unknown("scenario", str(source), bundled())
+    try:
+        # Windows may save text with a byte-order mark or as UTF-16, which this call tells apart.
+        content = path.read_bytes()
+        return tomllib.loads(content.decode(json.detect_encoding(content)))
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{source} is not UTF-8 text; save it again as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source} is not valid TOML: {error}") from None
+
+
+def as_table(value: Any) -> Any:
+    """A copy made of plain dicts and lists, as a scenario file would hold it."""
+    if isinstance(value, Model):
+        value = value.model_dump()
+    if isinstance(value, Mapping):
+        return {key: as_table(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [as_table(item) for item in value]
+    return value
+
+
+def _change(node: Any, path: list[str], value: Any) -> None:
+    key: Any = path[0]
+    if isinstance(node, list):
+        # One past the end adds an entry.
+        if not key.isdecimal() or int(key) > len(node):
+            raise InputError(f"{key!r} is not an index from 0 to {len(node)}")
+        key = int(key)
+        node.extend([{}] * (key == len(node)))
+    elif not isinstance(node, dict):
+        raise InputError(f"{node!r} is not a table, so it has no key {key!r}")
+    if len(path) == 1:
+        node[key] = value
+        return
+    if isinstance(node, dict):
+        node.setdefault(key, [] if path[1].isdecimal() else {})
+    _change(node[key], path[1:], value)
+
+
+def parse_value(text: str) -> Any:
+    """A value as TOML writes it. Anything else, such as 3/7 or ban, is a string."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        if text.lstrip().startswith(("{", "[")):
+            raise InputError(f"{text} is not valid TOML: {error}") from None
+        return text.strip()

@@ -1,0 +1,155 @@
+"""The one-shot game: what each plan is worth to each player, and what sponsors then choose.
+
+A sponsor's *position* is its group and its pilot's result. A plan's *figures* are, for each
+position, its approval chance under each possible effect, then its expected size under each, then
+a 1. Every expected payoff is a weighted sum of those figures.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regsim.game.choice import choices
+from regsim.game.population import Drugs, Pilot, positions
+from regsim.game.readers import posterior
+from regsim.game.regulators import Thresholds
+from regsim.game.scenario import Scenario
+from regsim.game.stakes import Payoff
+from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.boundary import Boundary, Region
+from regsim.trials.designs import ANY_SPONSOR, Motive
+from regsim.trials.evaluation import DEFAULT_SAMPLING, Characteristics, Sampling, characteristics
+from regsim.trials.thresholds import Threshold
+from regsim.trials.trial import Trial
+
+# Rows of `Game.weights`: whose payoff, or which rate, a weighted sum of figures gives.
+SPONSOR, REGULATOR, INFORMED, ALPHA, REAL_ALPHA = range(5)
+
+
+class Plan(NamedTuple):
+    design: int
+    goal: Threshold
+    """The threshold that the sponsor aims for."""
+    motive: Motive = ANY_SPONSOR
+
+
+class Game:
+    """A scenario with its evaluations cached."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.names = list(scenario.designs)
+        self.trials = [Trial(scenario.endpoint, design) for design in scenario.designs.values()]
+        self.drugs = Drugs(scenario)
+        sizes = {sponsor.pilot for sponsor in scenario.sponsors} - {0}
+        self.pilots = {patients: Pilot(scenario, patients) for patients in sizes}
+        self.positions = positions(scenario, self.drugs, self.pilots)
+        self.groups = np.array([position.group for position in self.positions])
+        self.chances = np.array([position.chances for position in self.positions])
+        self.weights = self._weights()
+        self.ranks = self._ranks()
+        self.motives = [self._motives(trial) for trial in self.trials]
+
+        looks = max(len(trial.looks) for trial in self.trials)
+        remember = lru_cache(maxsize=min(2048, 16 + 2_000_000 // looks))
+        self.region = remember(self._region)
+        self.boundary = remember(self._boundary)
+        self.characteristics = remember(self._characteristics)
+        self.figures = remember(self._figures)
+
+    def worth(self, payoff: Payoff, chances: Floats) -> Floats:
+        """The weights on figures that give a payoff, when effects have these chances."""
+        approval = np.where(self.drugs.works, payoff.true_approval, payoff.false_approval)
+        trial = chances.sum(axis=-1, keepdims=True) * payoff.trial
+        return np.concatenate([chances * approval, chances * payoff.patient, trial], axis=-1)
+
+    def _weights(self) -> Floats:
+        """By [row][position][figure]."""
+        stakes, drugs = self.scenario.stakes, self.drugs
+        payoffs = [sponsor.net_payoff(stakes) for sponsor in self.scenario.sponsors]
+        false_approval = Payoff(true_approval=0, false_approval=1)
+        rows: list[Any] = [
+            [self.worth(payoffs[p.group], drugs.believed(p.motive.belief)) for p in self.positions],
+            self.worth(stakes.payoff, self.chances * drugs.assumed),
+            self.worth(stakes.payoff, self.chances * drugs.real),
+            self.worth(false_approval, drugs.believed(0.0)),
+            self.worth(false_approval, drugs.within),
+        ]
+        return np.array(np.broadcast_arrays(*rows))
+
+    def _ranks(self) -> Ints:
+        """Each position's designs in its order of preference, padded with -1."""
+        ranks = np.full((len(self.scenario.sponsors), len(self.names)), -1)
+        for row, sponsor in zip(ranks, self.scenario.sponsors, strict=True):
+            menu = dict.fromkeys(self.scenario.menu(sponsor))
+            row[: len(menu)] = [self.names.index(name) for name in menu]
+        return ranks[self.groups]
+
+    def _motives(self, trial: Trial) -> tuple[list[Motive], Ints]:
+        """The distinct motives that a design heeds, and the index of each position's."""
+        indices: dict[Motive, int] = {}
+        users = (self.ranks == self.trials.index(trial)).any(axis=1)
+        users[0] |= not users.any()
+        which = [
+            indices.setdefault(trial.design.heeded(position.motive), len(indices)) if uses else 0
+            for position, uses in zip(self.positions, users, strict=True)
+        ]
+        return list(indices), np.array(which)
+
+    def _region(self, design: int, threshold: Threshold) -> Region:
+        return self.trials[design].region(threshold)
+
+    def _boundary(self, plan: Plan, applied: Threshold) -> Boundary:
+        design, goal, motive = plan
+        regions = self.region(design, goal), self.region(design, applied)
+        return self.trials[design].boundary(*regions, motive)
+
+    def _characteristics(
+        self, plan: Plan, applied: Threshold, sampling: Sampling = DEFAULT_SAMPLING
+    ) -> Characteristics:
+        trial, region = self.trials[plan.design], self.region(plan.design, applied)
+        boundary = self.boundary(plan, applied)
+        return characteristics(trial, self.drugs.effects, boundary, region, sampling)
+
+    def _figures(
+        self,
+        design: int,
+        goal: Threshold,
+        applied: Threshold,
+        sampling: Sampling = DEFAULT_SAMPLING,
+    ) -> Floats:
+        """By [position][figure]."""
+        motives, which = self.motives[design]
+        results = (self.characteristics(Plan(design, goal, m), applied, sampling) for m in motives)
+        return np.array([[*each.approval, *each.expected_n, 1.0] for each in results])[which]
+
+    def sponsor_payoffs(self, design: int, goal: Threshold, applied: Threshold) -> Floats:
+        """The expected payoff of a plan, for each position."""
+        return (self.weights[SPONSOR] * self.figures(design, goal, applied)).sum(axis=1)
+
+    def responses(self, thresholds: Thresholds) -> Ints:
+        """The design that each position chooses, or NO_TRIAL."""
+        payoffs = [self.sponsor_payoffs(d, needed, needed) for d, needed in enumerate(thresholds)]
+        return choices(np.array(payoffs), self.ranks)
+
+    def naive(self) -> Thresholds:
+        return (self.scenario.stakes.pw,) * len(self.trials)
+
+    def ban(self) -> Thresholds:
+        pw = self.scenario.stakes.pw
+        return tuple(pw if trial.design.fixed_sample else math.inf for trial in self.trials)
+
+    def worth_in_advance(self, design: int, threshold: Threshold) -> float:
+        """The regulator's expected utility from one trial that aims for `threshold`."""
+        result = self.characteristics(Plan(design, threshold), threshold)
+        weights = self.worth(self.scenario.stakes.payoff, self.drugs.assumed)
+        return weights @ [*result.approval, *result.expected_n, 1.0]
+
+    def worth_in_hindsight(self, n: Ints, log_lr: Floats, approved: Bools) -> float:
+        """The regulator's expected utility from finished trials, given their evidence."""
+        payoff = self.scenario.stakes.payoff
+        works = posterior(self.scenario.stakes.prior_effective, log_lr[approved])
+        gains = works * payoff.true_approval + (1 - works) * payoff.false_approval
+        return gains.sum() + payoff.patient * n.sum()

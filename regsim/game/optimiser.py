@@ -1,0 +1,163 @@
+"""The best thresholds, given how sponsors respond, by branch and bound.
+
+A *box* gives each design an interval of levels. Its corners are tried, it is dropped if its
+ceiling cannot beat the best corner so far, and otherwise it is split along its loosest design.
+All the boxes of one depth are handled together.
+"""
+
+import math
+from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import cached_property
+
+import numpy as np
+
+from regsim.game.choice import utility_ceilings
+from regsim.game.curves import TOP, Curve, curve_of, level_of, ratio_at
+from regsim.game.game import ALPHA, INFORMED, REAL_ALPHA, REGULATOR, SPONSOR, Game
+from regsim.game.regulators import Thresholds
+from regsim.trials.arrays import Floats
+from regsim.trials.thresholds import Threshold
+
+Ratios = tuple[float, ...]
+
+
+class Optimiser:
+    """Finds the policies of one game. Its curves keep their evaluations between searches."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.exact = True
+        """Whether every policy found so far is the best over all attainable thresholds."""
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        return [curve_of(self.game, design) for design in range(len(self.game.trials))]
+
+    @cached_property
+    def tolerance(self) -> float:
+        return max(curve.tolerance for curve in self.curves)
+
+    def thresholds(self, policy: str | dict[str, Threshold]) -> Thresholds:
+        """What a named policy, or a table of thresholds, announces."""
+        if isinstance(policy, dict):
+            return tuple(policy[name] for name in self.game.names)
+        if policy in ("naive", "ban"):
+            return getattr(self.game, policy)()
+        return getattr(self, policy)
+
+    @cached_property
+    def uniform(self) -> Ratios:
+        return Search(self, self.game.scenario.stakes.max_alpha, uniform=True).best()
+
+    @cached_property
+    def optimal(self) -> Ratios:
+        return Search(self, self.game.scenario.stakes.max_alpha).best(self.uniform)
+
+    @cached_property
+    def uncapped(self) -> Ratios:
+        """The optimal policy without `max_alpha`."""
+        return Search(self, None).best(self.optimal)
+
+    @cached_property
+    def informed(self) -> Ratios:
+        """The optimal policy of a regulator who knows how drugs really behave."""
+        return Search(self, self.game.scenario.stakes.max_alpha, row=INFORMED).best(self.optimal)
+
+
+class Search:
+    """One maximisation: of a row of `Game.weights`, under an optional cap on alpha."""
+
+    def __init__(
+        self, optimiser: Optimiser, cap: float | None, row: int = REGULATOR, uniform: bool = False
+    ) -> None:
+        self.optimiser, self.game, self.curves = optimiser, optimiser.game, optimiser.curves
+        self.cap, self.row, self.uniform = cap, row, uniform
+        doubts = np.array([curve.doubts for curve in self.curves])
+        self._sponsor_doubts = np.sqrt((doubts[:, SPONSOR] ** 2).sum(axis=0))
+        self._alpha_doubts = doubts[:, ALPHA]
+        # With few designs on counts no box is ever dropped unproven. Elsewhere boxes multiply
+        # without end, so only the most promising are followed.
+        exact = all(curve.exact for curve in self.curves)
+        self._most_boxes = math.inf if exact and len(self.curves) <= 2 else 20_000 if exact else 600
+        optimiser.exact &= exact
+
+    def best(self, *simpler: Ratios) -> Ratios:
+        """The best ratios. A simpler policy that does as well is preferred."""
+        levels = self._branch_and_bound()
+        for _ in range(12):
+            changed = [curve.refine(at) for curve, at in zip(self.curves, levels, strict=True)]
+            if not any(changed):
+                break
+            levels = self._branch_and_bound()
+        found = tuple(ratio_at(level) for level in levels)
+        goal = self._utility(found) - self.optimiser.tolerance
+        for policy in [self.game.naive(), *simpler, *([] if self.uniform else [self.game.ban()])]:
+            if self._utility(policy) >= goal:
+                return policy  # type: ignore[return-value]
+        for design in range(1 if self.uniform else len(found)):
+            found = next(
+                (each for each in self._rounder(found, design) if self._utility(each) >= goal),
+                found,
+            )
+        return found
+
+    def _rounder(self, ratios: Ratios, design: int) -> Iterator[Ratios]:
+        """The policy with one ratio replaced by simple numbers near it, simplest first."""
+        nearby = (
+            float(Context(digits, rounding).create_decimal(ratios[design]))
+            for digits in range(1, 16)
+            for rounding in (ROUND_FLOOR, ROUND_CEILING)
+        )
+        for ratio in (self.game.scenario.stakes.pw, math.inf, 1.0, *nearby):
+            changed = (*ratios[:design], ratio, *ratios[design + 1 :])
+            yield (ratio,) * len(ratios) if self.uniform else changed
+
+    def _utility(self, ratios: Thresholds) -> float:
+        point = np.array([[level_of(ratio) for ratio in ratios]])  # type: ignore[arg-type]
+        return self._ceilings(point, point)[0][0]
+
+    def _ceilings(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        bounds = [curve.enclose(low[:, d], high[:, d]) for d, curve in enumerate(self.curves)]
+        least, most = np.ascontiguousarray(np.array(bounds).transpose(1, 3, 2, 0, 4))
+        ceilings, looseness = utility_ceilings(
+            least[SPONSOR], most[SPONSOR], least[self.row], most[self.row],
+            self.game.ranks, self._sponsor_doubts,
+        )  # fmt: skip
+        if self.cap is not None:
+            allowed = (self.cap - self._alpha_doubts) * (1 + 1e-12)
+            for row in (ALPHA, REAL_ALPHA) if self.row == INFORMED else (ALPHA,):
+                ceilings[(least[row] > allowed).any(axis=(1, 2))] = -np.inf
+                looseness += ((most[row] > allowed) * (most[row] - least[row])).max(axis=2)
+        return ceilings, looseness
+
+    def _branch_and_bound(self) -> Floats:
+        low, high = np.full((2, 1, len(self.curves)), [[[-TOP]], [[TOP]]])
+        best, best_levels = -np.inf, high[0]
+        while count := len(low):
+            corners = np.concatenate([high, low])
+            ceilings, looseness = self._ceilings(
+                np.concatenate([low, corners]), np.concatenate([high, corners])
+            )
+            ceilings, utilities = ceilings[:count], ceilings[count:]
+            if utilities[winner := utilities.argmax()] > best:
+                best, best_levels = utilities[winner], corners[winner]
+            hopeful = np.flatnonzero(ceilings > best + self.optimiser.tolerance / 10)
+            if len(hopeful) > self._most_boxes:
+                self.optimiser.exact = False
+                hopeful = hopeful[np.argsort(-ceilings[hopeful])[: int(self._most_boxes)]]
+            low, high = self._split(low[hopeful], high[hopeful], looseness[hopeful].argmax(axis=1))
+        return best_levels
+
+    def _split(self, low: Floats, high: Floats, loosest: np.ndarray) -> tuple[Floats, Floats]:
+        first_high, second_low = high.copy(), low.copy()
+        for design, curve in enumerate(self.curves):
+            if len(rows := np.flatnonzero(loosest == design)):
+                end, start = curve.split(low[rows, design], high[rows, design])
+                columns = slice(None) if self.uniform else slice(design, design + 1)
+                first_high[rows, columns], second_low[rows, columns] = end[:, None], start[:, None]
+        split = ~np.isnan(first_high.sum(axis=1))
+        return (
+            np.concatenate([low[split], second_low[split]]),
+            np.concatenate([first_high[split], high[split]]),
+        )

@@ -1,0 +1,80 @@
+"""The drugs and the sponsors, reduced to the weights from which expected payoffs follow."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from regsim.game.readers import posterior
+from regsim.game.scenario import Scenario
+from regsim.game.stakes import Truth, Weighted
+from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.boundary import Boundary
+from regsim.trials.designs import Fixed, Motive
+from regsim.trials.families import family
+from regsim.trials.trial import Trial
+
+
+class Drugs:
+    """The effects that a drug may have: the two hypotheses first, then any of `[truth]`."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        prior, truth = scenario.stakes.prior_effective, scenario.truth or Truth()
+        self.effects: list[family.Truth] = [scenario.endpoint.null, scenario.endpoint.alternative]
+        self.share = prior if truth.share is None else truth.share
+        works, within = [False, True], [1.0, 1.0]
+        listed: list[tuple[Weighted, ...] | None] = [truth.ineffective, truth.effective]
+        for side, effects in enumerate(listed):
+            for effect in effects or ():
+                within[side] = 0.0
+                self.effects.append(effect.value)
+                works.append(bool(side))
+                within.append(effect.weight / sum(other.weight for other in effects or ()))
+        self.works: Bools = np.array(works)
+        self.within: Floats = np.array(within)
+        """Each effect's real chance among the drugs that work, or among those that do not."""
+        self.real = self.within * np.where(self.works, self.share, 1 - self.share)
+        self.assumed = self.believed(prior)
+
+    def believed(self, chance: float) -> Floats:
+        """The chance of each effect, for one who trusts the hypotheses."""
+        return np.array([1 - chance, chance] + [0.0] * (len(self.effects) - 2))
+
+
+class Pilot:
+    """A group's private trial. Its result falls in one of a few classes, called signals."""
+
+    def __init__(self, scenario: Scenario, patients: int) -> None:
+        self.trial = Trial(scenario.endpoint, Fixed(n=patients))
+        self.boundary = Boundary.to_the_end(self.trial.looks)
+        self.lowest, typical = self.trial.family.outcomes(patients)
+        self.log_lr = self.trial.family.log_lr(typical, np.full(len(typical), patients))
+
+    def chances(self, effect: family.Truth) -> Floats:
+        probes = family.Probes(np.zeros(len(self.lowest), np.int64), self.lowest)
+        return -np.diff(self.trial.family.crossings(self.boundary, effect, probes).tails, append=0)
+
+    def signals(self, statistic: Floats) -> Ints:
+        return self.lowest.searchsorted(statistic, side="right") - 1
+
+
+class Position(NamedTuple):
+    """What a sponsor is and knows when it chooses: its group, and what its pilot showed."""
+
+    group: int
+    motive: Motive
+    chances: Floats
+    """For each effect, the chance that a drug with that effect has a sponsor in this position."""
+
+
+def positions(scenario: Scenario, drugs: Drugs, pilots: dict[int, Pilot]) -> list[Position]:
+    found, prior = [], scenario.stakes.prior_effective
+    for group, sponsor in enumerate(scenario.sponsors):
+        beliefs, chances = np.array([prior]), np.ones((len(drugs.effects), 1))
+        if pilot := pilots.get(sponsor.pilot):
+            beliefs = posterior(prior, pilot.log_lr)
+            chances = np.array([pilot.chances(effect) for effect in drugs.effects])
+        share, payoff = sponsor.count / scenario.sponsor_count, sponsor.net_payoff(scenario.stakes)
+        for belief, column in zip(beliefs.tolist(), chances.T, strict=True):
+            motive = Motive(belief, payoff.true_approval, payoff.false_approval, payoff.patient)
+            found.append(Position(group, motive, share * column))
+    return found

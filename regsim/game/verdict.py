@@ -1,0 +1,173 @@
+"""Does penalising pay? The two answers and the mechanism, in sentences derived from the numbers."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from regsim.game.game import Game
+from regsim.game.outcome import NO_TRIAL_NAME, Outcome
+from regsim.game.wording import amount, listed, percent, threshold_text
+
+Answer = Literal["pays", "loses", "no difference"]
+Mechanism = Literal["deterrence", "stronger evidence", "both", "none"]
+
+
+@dataclass(frozen=True)
+class Gain:
+    """One policy's utility minus another's."""
+
+    value: float
+    se: float
+    """An upper bound on the standard error; 0 if the figures are exact."""
+    answer: Answer
+
+    @classmethod
+    def between(cls, better: Outcome, worse: Outcome, tolerance: float) -> "Gain":
+        value = better.utility - worse.utility
+        se = better.utility_se + worse.utility_se if value else 0.0
+        if abs(value) <= max(10 * tolerance if not se else 0, 2 * se):
+            return cls(value, se, "no difference")
+        return cls(value, se, "pays" if value > 0 else "loses")
+
+    def __str__(self) -> str:
+        return amount(abs(self.value), self.se)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ban: Gain
+    """ban − naive: the paper's question."""
+    penalty: Gain
+    """optimal − uniform: what treating designs differently adds to asking more of everyone."""
+    mechanism: Mechanism
+    """How the optimal policy improves on the naive one."""
+    sentences: list[str]
+
+
+def verdict(game: Game, policies: dict[str, Outcome], tolerance: float) -> Verdict:
+    naive, ban, uniform, optimal = (policies[p] for p in ("naive", "ban", "uniform", "optimal"))
+    ban_gain, penalty = (
+        Gain.between(ban, naive, tolerance),
+        Gain.between(optimal, uniform, tolerance),
+    )
+    mechanism, explanation = _mechanism(game, naive, optimal)
+    sentences = [
+        _on_the_ban(ban_gain, naive, ban),
+        _on_the_penalty(penalty, uniform, optimal),
+        explanation,
+    ]
+    if own := policies.get("own"):
+        sentences.append(_on_own_policy(Gain.between(own, optimal, tolerance), own))
+    return Verdict(ban_gain, penalty, mechanism, sentences)
+
+
+def _asks(outcome: Outcome) -> str:
+    return listed(
+        f"bans {design}"
+        if threshold == math.inf
+        else f"asks {threshold_text(threshold)} of {design}"
+        for design, threshold in outcome.thresholds.items()
+    )
+
+
+def _moves(before: Outcome, after: Outcome) -> list[tuple[str, str, str]]:
+    """For each group that changes its mind: who, the design it leaves, and the one it takes."""
+    moves = []
+    for group, old in before.responses.items():
+        new = after.responses[group]
+        change = {design: new.get(design, 0) - old.get(design, 0) for design in old | new}
+        left, taken = min(change, key=change.__getitem__), max(change, key=change.__getitem__)
+        if change[taken] > 0.001:
+            who = "" if change[taken] > 0.999 else f"{percent(change[taken])} of "
+            moves.append((f"{who}{group} sponsors", left, taken))
+    return moves
+
+
+def _moves_text(moves: list[tuple[str, str, str]]) -> str:
+    return listed(
+        f"{who} leave {left} and run no trial"
+        if taken == NO_TRIAL_NAME
+        else f"{who} move from {left} to {taken}"
+        for who, left, taken in moves
+    )
+
+
+def _on_the_ban(gain: Gain, naive: Outcome, ban: Outcome) -> str:
+    banned = [design for design, threshold in ban.thresholds.items() if threshold == math.inf]
+    if not banned:
+        return "There is no design to ban, so the ban is the naive policy."
+    subject, moves = f"Banning {listed(banned)}", _moves(naive, ban)
+    how = f" Under the ban, {_moves_text(moves)}." if moves else " No sponsor changes design."
+    if gain.answer == "no difference":
+        clear = " that the simulation can detect" if gain.se else ""
+        return f"{subject} makes no difference{clear}.{how}"
+    if gain.answer == "pays":
+        return f"{subject} pays: it earns {gain} more per drug than the naive policy.{how}"
+    return f"{subject} does not pay: it earns {gain} less per drug than the naive policy.{how}"
+
+
+def _on_the_penalty(gain: Gain, uniform: Outcome, optimal: Outcome) -> str:
+    ratio = next(iter(uniform.thresholds.values()))
+    same = (
+        "approving nothing" if ratio == math.inf else f"asking {threshold_text(ratio)} of everyone"
+    )
+    if gain.answer == "pays":
+        return (
+            f"Treating designs differently pays: the optimal policy {_asks(optimal)}, and earns "
+            f"{gain} more per drug than {same}."
+        )
+    clear = " that the simulation can detect" if gain.se else ""
+    return f"Treating designs differently adds nothing{clear}: {same} does as well as any penalty."
+
+
+def _mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, str]:
+    pw = game.scenario.stakes.pw
+    if optimal.thresholds == naive.thresholds:
+        return "none", "The naive policy is already optimal, so there is nothing to deter."
+    raised = [
+        name
+        for name, ratio in optimal.thresholds.items()
+        if isinstance(ratio, float) and ratio > pw
+    ]
+    moves = _moves(naive, optimal)
+    stayers = [
+        (group, design)
+        for group, shares in optimal.responses.items()
+        for design in raised
+        if min(shares.get(design, 0), naive.responses[group].get(design, 0)) > 0.001
+        and optimal.thresholds[design] != math.inf
+    ]
+    stay = [
+        f"{group} sponsors stay with {design} and "
+        + (
+            "sample on to stronger evidence"
+            if game.scenario.designs[design].follows_goal()
+            else "must show stronger evidence"
+        )
+        for group, design in stayers
+    ]
+    effect = (
+        f"Against the naive policy, false approvals go from {percent(naive.false_approval_rate)} "
+        f"to {percent(optimal.false_approval_rate)}, and power from {percent(naive.power)} to "
+        f"{percent(optimal.power)}."
+    )
+    if moves and stay:
+        return (
+            "both",
+            f"The optimum works both ways: {_moves_text(moves)}; {listed(stay)}. {effect}",
+        )
+    if stay:
+        return "stronger evidence", f"The optimum deters nobody: {listed(stay)}. {effect}"
+    if any(left in raised for _, left, _ in moves):
+        return "deterrence", f"The optimum works by deterrence: {_moves_text(moves)}. {effect}"
+    how = f": {_moves_text(moves)}" if moves else ""
+    return "none", f"The optimum {_asks(optimal)}{how}. {effect}"
+
+
+def _on_own_policy(gain: Gain, own: Outcome) -> str:
+    earns = f"The scenario's own policy earns {amount(own.utility, own.utility_se)} per drug"
+    if gain.answer == "no difference":
+        return f"{earns}, as much as the optimal one."
+    if gain.answer == "loses":
+        return f"{earns}, {gain} less than the optimal one."
+    return f"{earns}, {gain} more than the optimal one, which keeps each ratio constant over looks."

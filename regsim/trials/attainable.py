@@ -1,0 +1,74 @@
+"""Which thresholds make a difference. With counts, a whole interval of ratios decides alike."""
+
+import math
+
+import numpy as np
+
+from regsim.trials.arrays import Floats, Ints, Labels, kernel
+from regsim.trials.boundary import APPROVE, CONTINUE, Boundary, Region, interval_of, label_of
+from regsim.trials.ties import tie_margin
+from regsim.trials.trial import Trial
+
+
+def resolution(trial: Trial) -> float:
+    """Log thresholds this far apart are told apart by the rule for ties."""
+    return 3 * tie_margin(int(trial.looks[-1]))
+
+
+def same_decisions(trial: Trial, region: Region, boundary: Boundary) -> tuple[float, float]:
+    """The log ratios (low, high] that decide as `region` does, for a count with this boundary."""
+    if trial.design.personal:  # even a result that it avoids may shape the sponsor's rule
+        boundary = Boundary.to_the_end(trial.looks)
+    n, counts, labels = _borderline_results(*boundary, *region)
+    log_lr = trial.family.log_lr(counts, n)
+    approved, refused = labels == APPROVE, labels != APPROVE
+    if trial.design.personal:
+        approved = region.holds(trial.looks.searchsorted(n), counts)
+        refused = ~approved
+    elif not trial.design.follows_goal():
+        refused &= labels != CONTINUE
+    return log_lr.max(where=refused, initial=-np.inf), log_lr.min(where=approved, initial=np.inf)
+
+
+def every_log_ratio(trial: Trial) -> Floats:
+    """The distinct log ratios of all counts at all looks."""
+    n = np.repeat(trial.looks, trial.looks + 1)
+    counts = np.concatenate([np.arange(size + 1.0) for size in trial.looks])
+    log_lr = np.sort(trial.family.log_lr(counts, n))
+    return log_lr[np.diff(log_lr, prepend=-np.inf) > resolution(trial)]
+
+
+@kernel
+def _borderline_results(
+    looks: Ints, cuts: Floats, labels: Labels, lower: Floats, upper: Floats
+) -> tuple[Ints, Floats, Labels]:
+    """The reachable counts next to a cut or to a region's edge: their n, count and label.
+
+    The log ratio is convex in the count, so its extremes under each label are among these.
+    """
+    room = len(looks) * 2 * (labels.shape[1] + 2)
+    sizes, counts, found = np.empty(room, np.int64), np.empty(room), np.empty(room, np.int8)
+    filled = n = 0
+    fewest = most = 0.0
+    for look in range(len(looks)):
+        most += looks[look] - n
+        n = looks[look]
+        for i in range(labels.shape[1] + 2):
+            if i < cuts.shape[1]:
+                edge = cuts[look, i]
+            else:
+                edge = (lower[look], upper[look], -math.inf)[i - cuts.shape[1]]
+            for count in (np.ceil(edge) - 1, np.ceil(edge) if edge > -math.inf else most):
+                sizes[filled], counts[filled] = n, min(max(count, fewest), most)
+                found[filled] = label_of(cuts, labels, look, counts[filled])
+                filled += 1
+        going_from, going_to = math.inf, -math.inf
+        for i in range(labels.shape[1]):
+            start, end = interval_of(cuts, look, i)
+            start, end = max(np.ceil(start), fewest), min(np.ceil(end) - 1, most)
+            if labels[look, i] == CONTINUE and start <= end:
+                going_from, going_to = min(going_from, start), end
+        if going_from > going_to:
+            break
+        fewest, most = going_from, going_to
+    return sizes[:filled], counts[:filled], found[:filled]
