@@ -6,7 +6,7 @@ a 1. Every expected payoff is a weighted sum of those figures.
 """
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import ANY_SPONSOR, Motive
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Characteristics, Sampling, characteristics
+from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -58,6 +59,13 @@ class Game:
         self.boundary = remember(self._boundary)
         self.characteristics = remember(self._characteristics)
         self.figures = remember(self._figures)
+        self.ratios_needed = remember(self._ratios_needed)
+        self.ordering = lru_cache(maxsize=64)(self._ordering)
+
+    @cached_property
+    def steps(self) -> Ints:
+        """The looks of all the designs. Sampled over these, every design meets the same patients."""
+        return np.unique(np.concatenate([trial.looks for trial in self.trials]))
 
     def worth(self, payoff: Payoff, chances: Floats) -> Floats:
         """The weights on figures that give a payoff, when effects have these chances."""
@@ -100,6 +108,12 @@ class Game:
 
     def _region(self, design: int, threshold: Threshold) -> Region:
         return self.trials[design].region(threshold)
+
+    def _ratios_needed(self, design: int, threshold: Threshold) -> Floats:
+        return self.trials[design].ratios_needed(threshold, self.region(design, threshold))
+
+    def _ordering(self, plan: Plan) -> StagewiseOrdering:
+        return StagewiseOrdering(self.trials[plan.design], self.boundary(plan, plan.goal))
 
     def _boundary(self, plan: Plan, applied: Threshold) -> Boundary:
         design, goal, motive = plan
@@ -149,7 +163,5 @@ class Game:
 
     def worth_in_hindsight(self, n: Ints, log_lr: Floats, approved: Bools) -> float:
         """The regulator's expected utility from finished trials, given their evidence."""
-        payoff = self.scenario.stakes.payoff
-        works = posterior(self.scenario.stakes.prior_effective, log_lr[approved])
-        gains = works * payoff.true_approval + (1 - works) * payoff.false_approval
-        return gains.sum() + payoff.patient * n.sum()
+        stakes = self.scenario.stakes
+        return stakes.utility(approved, posterior(stakes.prior_effective, log_lr), n).sum()

@@ -7,7 +7,7 @@ import numpy as np
 from regsim.game.readers import posterior
 from regsim.game.scenario import Scenario
 from regsim.game.stakes import Truth, Weighted
-from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary
 from regsim.trials.designs import Fixed, Motive
 from regsim.trials.families import family
@@ -34,6 +34,19 @@ class Drugs:
         """Each effect's real chance among the drugs that work, or among those that do not."""
         self.real = self.within * np.where(self.works, self.share, 1 - self.share)
         self.assumed = self.believed(prior)
+        self._family = scenario.endpoint.family()
+        self._sides = [np.flatnonzero(self.within * (self.works == side)) for side in (0, 1)]
+
+    def draw(self, effective: Bools, chances: Floats) -> Floats:
+        """Each drug's real effect, given whether it works and a uniform draw."""
+        useless, working = (self._quantiles(side, chances) for side in self._sides)
+        return np.where(effective, working, useless)
+
+    def _quantiles(self, side: Ints, chances: Floats) -> Floats:
+        if len(side) == 1:
+            return self._family.effects(self.effects[side[0]], chances)
+        values = np.array([self.effects[index] for index in side])
+        return values[self.within[side].cumsum()[:-1].searchsorted(chances)]
 
     def believed(self, chance: float) -> Floats:
         """The chance of each effect, for one who trusts the hypotheses."""
@@ -53,8 +66,11 @@ class Pilot:
         probes = family.Probes(np.zeros(len(self.lowest), np.int64), self.lowest)
         return -np.diff(self.trial.family.crossings(self.boundary, effect, probes).tails, append=0)
 
-    def signals(self, statistic: Floats) -> Ints:
-        return self.lowest.searchsorted(statistic, side="right") - 1
+    def signals(self, keys: Keys, effects: Floats) -> Ints:
+        """Run one pilot for each key."""
+        trial, head_starts = self.trial, np.zeros(len(keys))
+        stops = trial.family.sample(self.boundary, trial.looks, keys, effects, head_starts)
+        return self.lowest.searchsorted(stops.statistic, side="right") - 1
 
 
 class Position(NamedTuple):

@@ -41,9 +41,9 @@ Policy = Annotated[
 
 
 class Submissions(NamedTuple):
-    """The trials that one regulator saw in a round."""
+    """Trials of one design that a regulator saw in a round."""
 
-    design: Ints
+    design: int
     n: Ints
     log_lr: Floats
     approved: Bools
@@ -69,7 +69,7 @@ class Regulator(Kind):
         """This round's thresholds. `key` is a source of random draws."""
         return memory
 
-    def learn(self, memory: Any, submissions: Submissions) -> None:
+    def learn(self, memory: Any, submissions: list[Submissions]) -> None:
         """Update the memory at the end of a round."""
 
 
@@ -126,7 +126,7 @@ class Learning(Regulator):
             thresholds[design] = float(f"{ratio * factor:.2g}")
         return tuple(thresholds)
 
-    def learn(self, memory: _Climb, submissions: Submissions) -> None:
+    def learn(self, memory: _Climb, submissions: list[Submissions]) -> None:
         worth = self._worth(memory, submissions)
         memory.rounds += 1
         if memory.announced == memory.best:
@@ -141,14 +141,13 @@ class Learning(Regulator):
             memory.best, memory.best_worth = memory.announced, memory.trial_worth
             memory.rounds_at_best, memory.rounds_on_trial = self.probation, 0
 
-    def _worth(self, memory: _Climb, submissions: Submissions) -> float:
+    def _worth(self, memory: _Climb, submissions: list[Submissions]) -> float:
         """The expected utility of a round's submissions."""
         game, total = memory.game, 0.0
-        for design in np.unique(submissions.design):
-            rows = submissions.design == design
+        for design, n, log_lr, approved in submissions:
             if game.trials[design].design.personal:
                 # Only the sponsor knows such a rule, so value each trial by its evidence.
-                total += game.worth_in_hindsight(*(column[rows] for column in submissions[1:]))
+                total += game.worth_in_hindsight(n, log_lr, approved)
             else:
-                total += rows.sum() * game.worth_in_advance(design, memory.announced[design])
+                total += len(n) * game.worth_in_advance(design, memory.announced[design])
         return total

@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
+from regsim.trials.arrays import Bools, Floats
 from regsim.trials.schema import Chance, Cost, Model, Number, Positive, Rate
 
 
@@ -35,6 +37,11 @@ class Stakes(Model):
     @property
     def payoff(self) -> Payoff:
         return Payoff(1.0, -self.loss_ratio, -self.patient_cost)
+
+    def utility(self, approved: Bools, works: Any, patients: Any) -> Floats:
+        """The regulator's utility from each decision. `works` is the truth, or its chance."""
+        gain = works - (1.0 - works) * self.loss_ratio
+        return np.where(approved, gain, 0.0) - self.patient_cost * patients
 
 
 class Weighted(Model):

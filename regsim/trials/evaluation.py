@@ -27,6 +27,12 @@ class Sampling(NamedTuple):
 DEFAULT_SAMPLING = Sampling()
 
 
+def share_se(share: Any, trials: Any) -> Any:
+    """The standard error of a share. Half a trial on each side keeps it above 0 if all end alike."""
+    smoothed = (share * trials + 0.5) / (trials + 1)
+    return np.sqrt(smoothed * (1 - smoothed) / trials)
+
+
 @dataclass
 class Characteristics:
     """How a trial behaves. Arrays have one entry, or row, for each value of `truth`."""
@@ -60,9 +66,7 @@ class Characteristics:
     def approval_se(self) -> Floats:
         if self.trials is None:
             return np.zeros(len(self.truth))
-        # Half a trial on each side keeps the error above zero when every trial ends alike.
-        share = (self.approval * self.trials + 0.5) / (self.trials + 1)
-        return np.sqrt(share * (1 - share) / self.trials)
+        return share_se(self.approval, self.trials)
 
     @property
     def expected_n_se(self) -> Floats:

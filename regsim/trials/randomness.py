@@ -23,6 +23,7 @@ class Purpose(IntEnum):
     CHOICE = 5
     WORD = 6
     EXPLORATION = 7
+    BELIEF = 8
 
 
 @kernel

@@ -1,0 +1,49 @@
+"""From a round's trials to what readers get to see."""
+
+from functools import cache
+
+import numpy as np
+
+from regsim.game.readers import Literature
+from regsim.market.rounds import Batch, Round
+from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.stagewise import StagewiseOrdering
+
+
+def literature(round: Round, designs: Ints, hides: Bools) -> Literature:
+    """The drugs that had a trial. A sponsor who `hides` publishes only its last one."""
+    n, log_lr = round.patients, round.log_lr
+    if retries := [batch for batch in round.batches if batch.attempt > 1]:
+        n, log_lr = n.copy(), log_lr.copy()
+    for batch in retries:
+        hidden = hides[batch.sponsors]
+        n[batch.sponsors[hidden]] = batch.n[hidden]
+        log_lr[batch.sponsors[hidden]] = batch.log_lr[hidden]
+    drugs = np.flatnonzero(round.attempts)
+
+    @cache
+    def p_value() -> Floats:
+        latest = np.empty(len(hides))
+        for batch in round.batches:
+            latest[batch.sponsors] = _p_values(batch)
+        return latest[drugs]
+
+    missing = (round.attempts - 1) * hides
+    return Literature(designs[drugs], n[drugs], log_lr[drugs], missing[drugs], p_value)
+
+
+def _p_values(batch: Batch) -> Floats:
+    """Each trial's p-value under the rule by which it really stopped."""
+    trial, (look, statistic, _) = batch.game.trials[batch.plan.design], batch.stops
+    ordering, sides = batch.game.ordering(batch.plan), trial.endpoint.sides(batch.plan.goal)
+    head_starts = batch.stopping_head_starts
+    if not head_starts.any():
+        return ordering.p_values(look, statistic, sides)
+    p_values = np.empty(len(look))
+    for head_start in np.unique(head_starts):
+        rows = head_starts == head_start
+        moved = ordering.boundary._replace(cuts=ordering.boundary.cuts - head_start)
+        p_values[rows] = StagewiseOrdering(trial, moved).p_values(
+            look[rows], statistic[rows], sides
+        )
+    return p_values
