@@ -99,15 +99,7 @@ class Scores(Family):
             return self._log_factor(np.sinh(x), n.astype(np.int64)) - level
 
         far = np.full(len(looks), np.arcsinh(self._farthest_z))
-        weakest, prior = -far, self.alternative
-        if isinstance(prior, CauchyPrior | NormalPrior) and not prior.positive:
-            weakest = np.zeros(len(looks))
-            if isinstance(prior, NormalPrior) and prior.mean != self.null:
-                found = find_root(
-                    lambda x, n: excess(x + 1e-4, n, excess(x - 1e-4, n, 0 * x)),
-                    (-far, weakest), args=(looks,), tolerances={"xatol": 1e-6},
-                )  # fmt: skip
-                weakest = np.where(found.success, found.x, -far)
+        weakest = self._weakest(looks, far)
         everywhere = excess(weakest, looks, log_ratio) >= 0
 
         def edge(end: Floats) -> Floats:
@@ -122,6 +114,24 @@ class Scores(Family):
             return np.where(everywhere, -np.inf, cuts * self._unit(looks))
 
         return Region(edge(-far), edge(far))
+
+    def _weakest(self, looks: Ints, far: Floats) -> Floats:
+        """Per look, the asinh(z) with the least evidence; `-far` if evidence only rises with z."""
+        from scipy.optimize.elementwise import find_root
+
+        def slope(x: Floats, n: Ints) -> Floats:
+            n = n.astype(np.int64)
+            return self._log_factor(np.sinh(x + 1e-4), n) - self._log_factor(np.sinh(x - 1e-4), n)
+
+        prior = self.alternative
+        if not isinstance(prior, CauchyPrior | NormalPrior) or prior.positive:
+            return -far
+        if isinstance(prior, CauchyPrior) or prior.mean == self.null:
+            return np.zeros(len(looks))
+        # The factor for t levels off once t dwarfs √df, and there its slope is only rounding.
+        lowest = -np.minimum(far, np.arcsinh(100 * np.sqrt(self._df(looks))))
+        found = find_root(slope, (lowest, 1.0), args=(looks,), tolerances={"xatol": 1e-6})
+        return np.where(found.success, found.x, -far)
 
     def p_region(self, looks: Ints, p: float, sides: int) -> Region:
         return z_region(-scipy.special.ndtri(p / sides) * self._unit(looks), sides)
@@ -153,16 +163,22 @@ class Scores(Family):
         if isinstance(truth, float):
             return self._crossings(boundary, information, self.drift(truth), probes)
         assert isinstance(truth, CauchyPrior | NormalPrior)
-        effects, weights = truth.quadrature(self.null, self._breaks(information))
+        effects, weights = truth.quadrature(self.null, self._breaks(boundary, information))
         each = [self._crossings(boundary, information, d, probes) for d in self.drift(effects)]
         return Crossings(*(weights @ np.array(part) for part in zip(*each, strict=True)))
 
-    def _breaks(self, information: Floats) -> Floats:
+    def _breaks(self, boundary: Boundary, information: Floats) -> Floats:
         """Effects between which chances are smooth, out to where the first look decides all."""
         last_error, first_error = information[[-1, 0]] ** -0.5
-        doublings = 6 * 2 ** np.arange(np.log2(4 * first_error / last_error))
-        drifts = np.append(3, doublings) * last_error
-        return self.scale.effect(np.concatenate([-drifts, [0], drifts]))
+        cuts, size = boundary.cuts[-1], boundary.looks[-1:]
+        z = self.reported(cuts[np.isfinite(cuts)], size)
+        farthest = max(24 * first_error / last_error, 12 * np.abs(z).max(initial=0))
+        doublings = 3 * 2 ** np.arange(np.log2(farthest / 3))
+        # Far from zero the doublings are too wide for the rise in power around a final cut.
+        z = z[np.abs(z) > 4]
+        around = z + np.sqrt(1 + z**2 / (2 * self._df(size))) * np.arange(-6, 7, 3)[:, None]
+        shifts = np.concatenate([-doublings, [0], doublings, around.ravel()])
+        return self.scale.effect(self.direction * shifts * last_error)
 
     def _crossings(
         self, boundary: Boundary, information: Floats, drift: float, probes: Probes

@@ -61,6 +61,15 @@ class TStatistics(Scores):
 
 
 def _noncentral_tail(t: Floats, df: float, shift: float) -> Floats:
-    """P(T ≥ t). SciPy returns NaN far out in either tail, where the answer rounds to 0 or 1."""
-    tail = scipy.special.nctdtr(df, -shift, -t)
-    return np.where(np.isnan(tail), t < shift, tail)
+    """P(T ≥ t), where T = (Z + shift) / √(χ² / df)."""
+    if abs(shift) < 40 + 5 * np.sqrt(df):
+        # SciPy returns NaN far out in either tail, where the answer rounds to 0 or 1.
+        tail = scipy.special.nctdtr(df, -shift, -t)
+        return np.where(np.isnan(tail), t < shift, tail)
+    # SciPy's series slows and then fails as the shift grows. Z matters little, so average over it.
+    z, weights = scipy.special.roots_hermitenorm(12)
+    with np.errstate(divide="ignore", over="ignore"):
+        squares = ((z + shift) / t[:, None]) ** 2
+        beyond = scipy.special.chdtr(df, df * squares) @ weights / weights.sum()
+    beyond[t * np.sign(shift) <= 0] = 1
+    return beyond if shift > 0 else 1 - beyond

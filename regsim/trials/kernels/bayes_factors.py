@@ -55,9 +55,11 @@ def _log_t_cdf(t: float, df: float, log_beta: float) -> float:
 @kernel
 def _normal_prior_z(z: float, mean: float, variance: float, positive: bool) -> float:
     if positive:
+        prior = mean / math.sqrt(variance)
         posterior = (mean + variance * z) / math.sqrt(variance * (1 + variance))
-        truncation = _log_mills(posterior) - _log_mills(mean / math.sqrt(variance))
-        return truncation - math.log1p(variance) / 2
+        # Further above zero nothing is cut off, and the two large terms would only cancel.
+        if min(prior, posterior) < 9:
+            return _log_mills(posterior) - _log_mills(prior) - math.log1p(variance) / 2
     return ((variance * z * z + mean * (2 * z - mean)) / (1 + variance) - math.log1p(variance)) / 2
 
 
