@@ -2,7 +2,8 @@
 
 An earlier stop above the continuing statistics is more extreme than anything later, and within a
 look a larger statistic is more extreme (Jennison and Turnbull, "Group sequential methods with
-applications to clinical trials", section 8.4).
+applications to clinical trials", section 8.4). A stop between two continuing intervals, as under a
+two-sided Bayes factor with futility, is less extreme in either direction than anything later.
 """
 
 from functools import cached_property
@@ -38,20 +39,30 @@ class StagewiseOrdering:
         return chances
 
     @cached_property
-    def _totals(self) -> tuple[Floats, Floats, Floats]:
-        """Per look, the null chances of arriving, of an earlier stop above, and of one below."""
-        looks = np.arange(len(self._top))
-        arriving = self._at_least(looks, np.full(len(looks), -np.inf))
-        above = self._at_least(looks, self._top)
-        below = arriving - self._at_least(looks, self._bottom)
-        return arriving, np.append(0, above[:-1].cumsum()), np.append(0, below[:-1].cumsum())
+    def _intervals(self) -> tuple[Floats, Floats, Floats]:
+        """Per look and interval of the boundary: its start, its end and its null chance."""
+        edges = np.pad(self.boundary.cuts, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+        looks = np.arange(len(edges)).repeat(edges.shape[1])
+        tails = self._at_least(looks, edges.ravel()).reshape(edges.shape)
+        return edges[:, :-1], edges[:, 1:], -np.diff(tails)
 
     def _exact_tail(self, look: Ints, statistic: Floats, direction: int) -> Floats:
-        arriving, above, below = self._totals
+        starts, ends, chances = self._intervals
         if direction > 0:
-            return above[look] + self._at_least(look, statistic)
-        beyond = self._at_least(look, statistic + self.trial.family.discrete)
-        return below[look] + arriving[look] - beyond
+            extreme = starts >= self._top[:, None]
+            here = self._at_least(look, statistic)
+            passed = (ends[look] <= statistic[:, None]) & (statistic < self._top[look])[:, None]
+        else:
+            extreme = ends <= self._bottom[:, None]
+            beyond = self._at_least(look, statistic + self.trial.family.discrete)
+            here = chances.sum(axis=1)[look] - beyond
+            passed = (starts[look] > statistic[:, None]) & (statistic >= self._bottom[look])[
+                :, None
+            ]
+        earlier = np.append(0, chances.sum(axis=1, where=extreme).cumsum())[look]
+        # Trials that continue on the far side of a middle stop outrank it too.
+        later = chances[look].sum(axis=1, where=passed & (self.boundary.labels[look] == CONTINUE))
+        return earlier + here + later
 
     def _rank(self, look: Ints, statistic: Floats, direction: int) -> Floats:
         beyond = statistic >= self._top[look] if direction > 0 else statistic < self._bottom[look]
