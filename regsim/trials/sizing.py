@@ -7,7 +7,6 @@ from regsim.errors import InputError
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.evaluation import evaluate
-from regsim.trials.schema import MOST_PATIENTS
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -19,7 +18,8 @@ def smallest_size(
 ) -> Design | None:
     """The design at the smallest size whose power is at least `power`, or None if none is found.
 
-    The search ends at the limit on patients or on looks, or where doubling the size adds nothing.
+    The search ends at the limit on patients or on looks, or where every trial stops early and
+    doubling the size adds nothing.
     """
 
     @cache
@@ -29,28 +29,38 @@ def smallest_size(
         except InputError:  # too small for its looks, or larger than the design allows
             return None
 
+    def too_large(size: int) -> bool:
+        return (trial := trial_of(size)) is None or len(trial.looks) > MOST_LOOKS_TRIED
+
     @cache
-    def power_at(size: int) -> float:
+    def chances(size: int) -> tuple[float, float]:
+        """The power, and the chance of running to the last look."""
         if (trial := trial_of(size)) is None:
-            return 0.0
-        return evaluate(trial.design, endpoint, threshold, endpoint.alternative).approval[0]
+            return 0.0, 0.0
+        result = evaluate(trial.design, endpoint, threshold, endpoint.alternative)
+        return result.approval[0], result.stopping[0, -1]
+
+    def enough(size: int) -> bool:
+        return chances(size)[0] >= power
 
     size = design.size
-    while power_at(size) < power:
-        larger = min(2 * size, MOST_PATIENTS)
-        trial = trial_of(larger)
-        if trial is None or len(trial.looks) > MOST_LOOKS_TRIED or larger == size:
+    while not enough(size):
+        larger = size + bisect_left(range(size + 1, 2 * size + 1), True, key=too_large)
+        if larger == size:
             return None
-        if power_at(size) > 1e-6 and abs(power_at(larger) - power_at(size)) < 1e-9:
+        (before, unfinished), (after, _) = chances(size), chances(larger)
+        if before > 1e-6 and abs(after - before) < 1e-9 and unfinished < 1e-9:
             return None
         size = larger
-    best = bisect_left(range(size + 1), True, key=lambda n: power_at(n) >= power)
+    best = bisect_left(range(size + 1), True, key=enough)
 
     # With counts, power is a sawtooth in the size, so a smaller trial may also reach the goal.
     # The teeth are about 1/√n high, and power climbs that much within a few times √n patients.
-    size = best - 1
-    while endpoint.family().discrete and size > max(0, best - 10 * best**0.5 - 20):
-        if power_at(size) >= power:
-            best = size
-        size -= 1
+    # Rare outcomes make them long as well: one for each that the null expects.
+    if endpoint.family().discrete:
+        size, tooth = best - 1, 1 / min(endpoint.null, 1 - endpoint.null)
+        while size > max(0, best - 10 * best**0.5 - 20 - tooth):
+            if enough(size):
+                best = size
+            size -= 1
     return design.resized(best)
