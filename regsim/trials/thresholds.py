@@ -15,6 +15,8 @@ from regsim.trials.boundary import Boundary, Region
 from regsim.trials.kernels import scores
 from regsim.trials.schema import Model, Number, Rate, number
 
+SMALLEST_SHAPE_ALPHA = 1e-9  # a shape is fitted to crossing chances, which are good to about 1e-13
+
 
 class PValue(Model):
     """An unadjusted p-value of `p` or less, at any look."""
@@ -48,6 +50,15 @@ class Shape(AlphaRule):
     """A classical boundary: a constant z (Pocock), or a constant score (O'Brien-Fleming)."""
 
     shape: Literal["pocock", "obrien-fleming"]
+
+    @model_validator(mode="after")
+    def _within_accuracy(self) -> Self:
+        if self.alpha < SMALLEST_SHAPE_ALPHA:
+            raise InputError(
+                f"a shape needs an alpha of at least {SMALLEST_SHAPE_ALPHA:g}, not {self.alpha:g}; "
+                "error spending takes any"
+            )
+        return self
 
     def __str__(self) -> str:
         return f"{_NAMES[self.shape]} at {self.alpha:g}{_sidedness(self.sides)}"
