@@ -1,0 +1,86 @@
+"""Every endpoint × design × threshold: sampled trials agree with `evaluate`, or both refuse."""
+
+import math
+
+import numpy as np
+import pytest
+from trials.oracles import assert_share, assert_within_four_se
+
+import regsim as rs
+from regsim.trials.endpoints import Endpoint
+from regsim.trials.priors import Prior
+
+TRIALS = 2000
+ENDPOINTS = {
+    "binary": rs.Binary(null="3/7", alternative="5/7"),
+    "binary, falling": rs.Binary(null=0.5, alternative=0.25),
+    "binary, beta prior": rs.Binary(null=0.4, alternative=rs.BetaPrior(a=2, b=2)),
+    "normal": rs.Normal(null=10, alternative=9, sd=2),
+    "normal, two arms": rs.Normal(null=0, alternative=1, sd=1, arms=2),
+    "normal, normal prior": rs.Normal(null=1, alternative=rs.NormalPrior(mean=0.5, sd=1), sd=2),
+    "normal, Cauchy prior": rs.Normal(
+        null=1, alternative=rs.CauchyPrior(scale=1, positive=True), sd=2
+    ),
+    "t": rs.Normal(null=0, alternative=-0.5, sd="unknown"),
+    "t, normal prior": rs.Normal(null=0, alternative=rs.NormalPrior(mean=0.3, sd=1), sd="unknown"),
+    "t, JZS": rs.Normal(null=0, alternative=rs.CauchyPrior(scale=0.707), sd="unknown", arms=2),
+    "rates": rs.Rates(null=0.6, alternative=0.25),
+    "survival": rs.Survival(alternative=0.4),
+}
+DESIGNS = {
+    "fixed": rs.Fixed(n=25),
+    "target": rs.Target(max_n=16),
+    "groups": rs.Target(max_n=40, looks=[4, 11, 25], min_n=5, futility=0.4),
+    "own stop": rs.Target(max_n=30, looks=3, stop_at=3),
+    "inverse": rs.Inverse(max_n=30, failures=8),
+    "free": rs.Free(max_n=20),
+}
+THRESHOLDS = {
+    "ratio": 5,
+    "infinite": math.inf,
+    "p": rs.PValue(p=0.1, sides=2),
+    "shape": rs.Shape(alpha=0.1, shape="obrien-fleming"),
+    "spending": rs.Spending(alpha=0.1, sides=2, spending="pocock"),
+}
+
+
+def refusal(endpoint, design, threshold):
+    """The words in which a combination that makes no sense must be refused."""
+    if design.kind in ("inverse", "free") and endpoint.kind != "binary":
+        return f"the {design.kind} design needs a binary endpoint, not {endpoint.kind}"
+    if design.kind == "inverse" and isinstance(threshold, rs.Shape | rs.Spending):
+        return f"{threshold} spreads its error over planned looks, and the inverse design"
+    return None
+
+
+def test_the_contract_covers_every_built_in_kind():
+    alternatives = [endpoint.alternative for endpoint in ENDPOINTS.values()]
+    covered = {type(model) for model in (*ENDPOINTS.values(), *DESIGNS.values(), *alternatives)}
+    kinds = [kind for base in (Endpoint, rs.Design, Prior) for kind in base.kinds.values()]
+    assert {kind for kind in kinds if kind.__module__.startswith("regsim.")} <= covered
+
+
+@pytest.mark.parametrize("threshold", THRESHOLDS.values(), ids=THRESHOLDS)
+@pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
+@pytest.mark.parametrize("endpoint", ENDPOINTS.values(), ids=ENDPOINTS)
+def test_sampled_trials_agree_with_evaluate(endpoint, design, threshold):
+    if words := refusal(endpoint, design, threshold):
+        for function in (rs.evaluate, rs.simulate):
+            with pytest.raises(rs.InputError, match=words):
+                function(design, endpoint, threshold)
+        return
+
+    # Several looks at t have no exact method, so there `evaluate` draws a sample of its own.
+    result = rs.evaluate(design, endpoint, threshold, trials=TRIALS, seed=2)
+    for row, truth in enumerate(result.truth):
+        trials = rs.simulate(design, endpoint, threshold, truth, TRIALS, seed=1)
+        if result.trials is None:
+            assert_share(trials.approved, result.approval[row])
+        else:
+            se = math.sqrt(2) * result.approval_se[row]
+            assert_within_four_se(trials.approved.mean(), result.approval[row], se)
+        variance = result.stopping[row] @ (result.looks - result.expected_n[row]) ** 2
+        se = math.hypot(math.sqrt(variance / TRIALS), result.expected_n_se[row], 1e-9)
+        assert_within_four_se(trials.n.mean(), result.expected_n[row], se)
+        if isinstance(threshold, int | float):
+            assert np.array_equal(trials.approved, trials.log_lr >= math.log(threshold))
