@@ -1,5 +1,10 @@
+from . import plots as plots
+from .assessment.assessing import assess as assess
+from .assessment.examples import example as example
 from .errors import InputError as InputError
+from .game.blueprints import design as design
 from .game.files import read_scenario as read_scenario
+from .game.penalty_curve import penalty_curve as penalty_curve
 from .game.readers import Bayesian as Bayesian
 from .game.readers import Bettor as Bettor
 from .game.readers import Frequentist as Frequentist
@@ -17,6 +22,20 @@ from .game.sponsors import Sponsor as Sponsor
 from .game.stakes import Payoff as Payoff
 from .game.stakes import Stakes as Stakes
 from .game.stakes import Truth as Truth
+from .results.comparison import compare as compare
+from .results.folders import load as load
+from .results.points import pooled as pooled
+from .results.result import Result as Result
+from .results.runs import run as run
+from .results.sweeps import sweep as sweep
+from .trials.allocation import Admissible as Admissible
+from .trials.allocation import Allocation as Allocation
+from .trials.allocation import BiasedCoin as BiasedCoin
+from .trials.allocation import Blocks as Blocks
+from .trials.allocation import Discretion as Discretion
+from .trials.allocation import Expert as Expert
+from .trials.allocation import Minimisation as Minimisation
+from .trials.allocation import Simple as Simple
 from .trials.boundary import Boundary as Boundary
 from .trials.boundary import Region as Region
 from .trials.designs import Design as Design
@@ -36,3 +55,4 @@ from .trials.simulation import simulate as simulate
 from .trials.thresholds import PValue as PValue
 from .trials.thresholds import Shape as Shape
 from .trials.thresholds import Spending as Spending
+from .views.reports import report as report

@@ -24,3 +24,24 @@ def naming(field: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{field}: {error}") from None
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Report a full disk, a missing permission or the like as one message."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Report a failed import of an optional library by what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"this needs the {extra} extra ({error.name} is missing); in regsim's folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from None

@@ -197,7 +197,7 @@ class Smooth(Tabulated):
         errors = np.array([[*r.approval_se, *r.expected_n_se, 0.0] for r in results])[which]
         doubts = np.sqrt(((self.game.weights * errors) ** 2).sum(axis=-1))
         cap = self.game.scenario.stakes.max_alpha or 0.0
-        doubts[ALPHA:] = math.sqrt(cap * (1 - cap) / SEARCH_SAMPLE.trials)
+        doubts[ALPHA:] = math.sqrt(cap * (1 - cap) / SEARCH_SAMPLE.afforded(self.trial).trials)
         return doubts
 
     def _fit(self) -> None:

@@ -1,15 +1,17 @@
 """Read scenarios from files, bundled names and dicts, and change them by dotted key."""
 
-import json
 import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from regsim.errors import InputError, naming, unknown
 from regsim.game.scenario import Scenario
 from regsim.scenarios import bundled
+from regsim.text import read_text
 from regsim.trials.schema import Model
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | PathLike[str]
@@ -32,19 +34,13 @@ def read_scenario(scenario: ScenarioLike, changes: Mapping[str, Any] | None = No
 
 
 def _read_table(source: str | PathLike[str]) -> dict[str, Any]:
-    path = Path(source)
+    path = Path(source).expanduser()
     if not path.is_file() and str(source) in bundled():
         path = bundled()[str(source)]
     elif not path.exists() and not path.suffix and len(path.parts) == 1:
         raise unknown("scenario", str(source), bundled())
     try:
-        # Windows may save text with a byte-order mark or as UTF-16, which this call tells apart.
-        content = path.read_bytes()
-        return tomllib.loads(content.decode(json.detect_encoding(content)))
-    except OSError as error:
-        raise InputError(f"cannot read {source}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{source} is not UTF-8 text; save it again as UTF-8") from None
+        return tomllib.loads(read_text(path, most_megabytes=10))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{source} is not valid TOML: {error}") from None
 
@@ -58,6 +54,11 @@ def as_table(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [as_table(item) for item in value]
     return value
+
+
+def as_toml(scenario: Scenario) -> str:
+    """The text of a file that reads back as this scenario."""
+    return tomli_w.dumps(as_table(scenario))
 
 
 def _change(node: Any, path: list[str], value: Any) -> None:

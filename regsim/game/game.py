@@ -6,6 +6,7 @@ a 1. Every expected payoff is a weighted sum of those figures.
 """
 
 import math
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import ANY_SPONSOR, Motive
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Characteristics, Sampling, characteristics
+from regsim.trials.replay import Replay
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
@@ -42,7 +44,7 @@ class Game:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.names = list(scenario.designs)
-        self.trials = [Trial(scenario.endpoint, design) for design in scenario.designs.values()]
+        self.trials = [scenario.trial(design) for design in scenario.designs.values()]
         self.drugs = Drugs(scenario)
         sizes = {sponsor.pilot for sponsor in scenario.sponsors} - {0}
         self.pilots = {patients: Pilot(scenario, patients) for patients in sizes}
@@ -55,9 +57,10 @@ class Game:
 
         looks = max(len(trial.looks) for trial in self.trials)
         remember = lru_cache(maxsize=min(2048, 16 + 2_000_000 // looks))
+        self._replay = Replay()
         self.region = remember(self._region)
         self.boundary = remember(self._boundary)
-        self.characteristics = remember(self._characteristics)
+        self._evaluations = remember(self._characteristics)
         self.figures = remember(self._figures)
         self.ratios_needed = remember(self._ratios_needed)
         self.ordering = lru_cache(maxsize=64)(self._ordering)
@@ -120,12 +123,20 @@ class Game:
         regions = self.region(design, goal), self.region(design, applied)
         return self.trials[design].boundary(*regions, motive)
 
-    def _characteristics(
+    def characteristics(
         self, plan: Plan, applied: Threshold, sampling: Sampling = DEFAULT_SAMPLING
+    ) -> Characteristics:
+        exact = self.trials[plan.design].is_exact  # then one evaluation serves every sample
+        return self._evaluations(plan, applied, DEFAULT_SAMPLING if exact else sampling)
+
+    def _characteristics(
+        self, plan: Plan, applied: Threshold, sampling: Sampling
     ) -> Characteristics:
         trial, region = self.trials[plan.design], self.region(plan.design, applied)
         boundary = self.boundary(plan, applied)
-        return characteristics(trial, self.drugs.effects, boundary, region, sampling)
+        sampling, lean = sampling.afforded(trial), plan.motive.lean
+        effects = self.drugs.effects
+        return characteristics(trial, effects, boundary, region, sampling, lean, self._replay)
 
     def _figures(
         self,
@@ -139,21 +150,47 @@ class Game:
         results = (self.characteristics(Plan(design, goal, m), applied, sampling) for m in motives)
         return np.array([[*each.approval, *each.expected_n, 1.0] for each in results])[which]
 
-    def sponsor_payoffs(self, design: int, goal: Threshold, applied: Threshold) -> Floats:
+    def sponsor_payoffs(
+        self,
+        design: int,
+        goal: Threshold,
+        applied: Threshold,
+        sampling: Sampling = DEFAULT_SAMPLING,
+    ) -> Floats:
         """The expected payoff of a plan, for each position."""
-        return (self.weights[SPONSOR] * self.figures(design, goal, applied)).sum(axis=1)
+        return (self.weights[SPONSOR] * self.figures(design, goal, applied, sampling)).sum(axis=1)
 
-    def responses(self, thresholds: Thresholds) -> Ints:
+    def responses(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> Ints:
         """The design that each position chooses, or NO_TRIAL."""
-        payoffs = [self.sponsor_payoffs(d, needed, needed) for d, needed in enumerate(thresholds)]
+        payoffs = [self.sponsor_payoffs(d, t, t, sampling) for d, t in enumerate(thresholds)]
         return choices(np.array(payoffs), self.ranks)
+
+    def breaks_limit(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> bool:
+        """Whether some design's false approvals exceed `max_alpha`, in some sponsor's hands."""
+        limit = self.scenario.stakes.max_alpha
+        return limit is not None and any(
+            (self.weights[ALPHA] * self.figures(d, t, t, sampling)).sum(axis=1).max() > limit + 1e-9
+            for d, t in enumerate(thresholds)
+        )
+
+    def caveats(self, policies: Iterable[Thresholds]) -> list[str]:
+        """The approximations that hold under these policies, solved or played, as sentences."""
+        found = [
+            caveat
+            for thresholds in policies
+            for trial, threshold in zip(self.trials, thresholds, strict=True)
+            for caveat in trial.caveats(threshold)
+        ]
+        if any(not pilot.trial.family.discrete for pilot in self.pilots.values()):
+            found.append("Sponsors read a continuous pilot's result to within one of 200 classes.")
+        return list(dict.fromkeys(found))
 
     def naive(self) -> Thresholds:
         return (self.scenario.stakes.pw,) * len(self.trials)
 
     def ban(self) -> Thresholds:
-        pw = self.scenario.stakes.pw
-        return tuple(pw if trial.design.fixed_sample else math.inf for trial in self.trials)
+        pw, designs = self.scenario.stakes.pw, self.scenario.designs.values()
+        return tuple(pw if d.fixed_sample and not d.steerable else math.inf for d in designs)
 
     def worth_in_advance(self, design: int, threshold: Threshold) -> float:
         """The regulator's expected utility from one trial that aims for `threshold`."""

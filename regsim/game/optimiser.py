@@ -62,7 +62,15 @@ class Optimiser:
     @cached_property
     def informed(self) -> Ratios:
         """The optimal policy of a regulator who knows how drugs really behave."""
-        return Search(self, self.game.scenario.stakes.max_alpha, row=INFORMED).best(self.optimal)
+        if self.game.scenario.truth is None:
+            return self.optimal
+        return Search(self, self.game.scenario.stakes.max_alpha, INFORMED).best(self.optimal)
+
+    @cached_property
+    def informed_uniform(self) -> Ratios:
+        if self.game.scenario.truth is None:
+            return self.uniform
+        return Search(self, self.game.scenario.stakes.max_alpha, INFORMED, uniform=True).best()
 
 
 class Search:

@@ -8,12 +8,12 @@ import numpy as np
 from regsim.game.choice import NO_TRIAL
 from regsim.game.game import Game, Plan
 from regsim.game.regulators import Thresholds
+from regsim.game.scenario import NO_TRIAL_NAME
 from regsim.game.stakes import Payoff
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import same_decisions
+from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
 from regsim.trials.thresholds import Threshold
-
-NO_TRIAL_NAME = "no trial"
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,26 @@ def outcome(game: Game, thresholds: Thresholds) -> Outcome:
     )
 
 
-def _expected(
-    game: Game, thresholds: Thresholds, chosen: np.ndarray, payoff: Payoff, chances: Floats
+def utility(
+    game: Game, thresholds: Thresholds, sampling: Sampling, true: bool = False
 ) -> tuple[float, float]:
+    """The regulator's utility alone, and its standard error."""
+    chosen, payoff = game.responses(thresholds, sampling), game.scenario.stakes.payoff
+    chances = game.drugs.real if true else game.drugs.assumed
+    return _expected(game, thresholds, chosen, payoff, chances, sampling)
+
+
+def _expected(
+    game: Game, thresholds: Thresholds, chosen: np.ndarray, payoff: Payoff, chances: Floats,
+    sampling: Sampling = DEFAULT_SAMPLING,
+) -> tuple[float, float]:  # fmt: skip
     """A payoff per drug and its standard error, when effects have these chances."""
     weights, mean, errors = game.worth(payoff, game.chances * chances), 0.0, []
     for design, threshold in enumerate(thresholds):
         motives, which = game.motives[design]
         for index in set(which[chosen == design].tolist()):
-            result = game.characteristics(Plan(design, threshold, motives[index]), threshold)
+            plan = Plan(design, threshold, motives[index])
+            result = game.characteristics(plan, threshold, sampling)
             total = weights[(chosen == design) & (which == index)].sum(axis=0)
             mean += total @ [*result.approval, *result.expected_n, 1.0]
             if result.trials:

@@ -89,8 +89,7 @@ def positions(scenario: Scenario, drugs: Drugs, pilots: dict[int, Pilot]) -> lis
         if pilot := pilots.get(sponsor.pilot):
             beliefs = posterior(prior, pilot.log_lr)
             chances = np.array([pilot.chances(effect) for effect in drugs.effects])
-        share, payoff = sponsor.count / scenario.sponsor_count, sponsor.net_payoff(scenario.stakes)
+        share = sponsor.count / scenario.sponsor_count
         for belief, column in zip(beliefs.tolist(), chances.T, strict=True):
-            motive = Motive(belief, payoff.true_approval, payoff.false_approval, payoff.patient)
-            found.append(Position(group, motive, share * column))
+            found.append(Position(group, sponsor.motive(scenario.stakes, belief), share * column))
     return found

@@ -9,7 +9,7 @@ import numpy as np
 
 from regsim.game.stakes import Stakes
 from regsim.trials.arrays import Bools, Floats, Ints
-from regsim.trials.schema import Kind, Rate
+from regsim.trials.schema import Kind, Rate, Text
 from regsim.trials.ties import reaches
 
 
@@ -46,7 +46,7 @@ def posterior(prior: Any, log_lr: Floats) -> Floats:
 class Reader(Kind):
     """To add a kind of reader, subclass this with `read`."""
 
-    name: str = ""
+    name: Text = ""
 
     def memory(self, designs: int, attempts: int) -> Any:
         """What it knows before the first round."""

@@ -11,7 +11,7 @@ from pydantic import PlainSerializer, PlainValidator
 from regsim.errors import InputError, unknown
 from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.randomness import normal, uniform
-from regsim.trials.schema import Chance, Kind, validator
+from regsim.trials.schema import Chance, Kind, Text, validator
 from regsim.trials.thresholds import Threshold
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Regulator(Kind):
 
     default_kind: ClassVar[str] = "committed"
 
-    name: str = ""
+    name: Text = ""
     policy: Policy = "naive"
     keeps_word: Chance = 1.0
     """The chance that it applies its announcement to a submission, and not P·W."""

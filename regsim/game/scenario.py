@@ -12,23 +12,27 @@ from regsim.game.readers import Reader
 from regsim.game.regulators import Committed, Regulator
 from regsim.game.sponsors import MOST_SPONSORS, Sponsor
 from regsim.game.stakes import Stakes, Truth
-from regsim.trials.designs import Design, Fixed
+from regsim.trials.allocation import ALTERNATION
+from regsim.trials.designs import ANY_SPONSOR, Design, Fixed, Motive
 from regsim.trials.endpoints import Endpoint
+from regsim.trials.families.allocated import MOST_ALLOCATED
 from regsim.trials.priors import Prior
-from regsim.trials.schema import Model, Seed, Whole
+from regsim.trials.schema import Model, Seed, Text, Whole
 from regsim.trials.trial import Trial
+
+NO_TRIAL_NAME = "no trial"
 
 Named = TypeVar("Named", Regulator, Reader)
 
 
 class Scenario(Model):
-    title: str = "Untitled scenario"
+    title: Text = "Untitled scenario"
     rounds: Annotated[int, Field(ge=1, le=10_000_000), Whole] = 100
     seed: Seed = 1
     endpoint: Endpoint
     stakes: Stakes
     truth: Truth | None = None
-    designs: Annotated[dict[str, Design], Field(min_length=1, max_length=20)]
+    designs: Annotated[dict[Text, Design], Field(min_length=1, max_length=20)]
     regulators: Annotated[tuple[Regulator, ...], Field(min_length=1, max_length=20)] = Field(
         default_factory=lambda: (Committed(),), validate_default=True
     )
@@ -65,6 +69,8 @@ class Scenario(Model):
         for name, design in self.designs.items():
             with naming(f"designs.{name}"):
                 Trial(self.endpoint, design)
+            if name == NO_TRIAL_NAME:
+                raise InputError(f"designs: {name!r} cannot be a design's name")
         if not 1 <= self.sponsor_count <= MOST_SPONSORS:
             raise InputError(
                 f"sponsors: counts must total 1 to {MOST_SPONSORS:,}, not {self.sponsor_count:,}"
@@ -89,7 +95,8 @@ class Scenario(Model):
                 raise InputError(f"{field}.designs: {unknown('design', name, self.designs)}")
         if sponsor.pilot:
             with naming(f"{field}.pilot"):
-                Trial(self.endpoint, Fixed(n=sponsor.pilot))
+                if not Trial(self.endpoint, Fixed(n=sponsor.pilot)).is_exact:
+                    raise InputError("a pilot needs an endpoint with no slope")
                 if isinstance(self.endpoint.alternative, Prior):
                     raise InputError("a pilot needs a numeric alternative, not a prior")
 
@@ -118,6 +125,22 @@ class Scenario(Model):
     @property
     def sponsor_count(self) -> int:
         return sum(sponsor.count for sponsor in self.sponsors)
+
+    def trial(self, design: Design) -> Trial:
+        """Where any design has an allocation, all go patient by patient, to meet the same ones."""
+        by_patient = any(each.allocation for each in self.designs.values())
+        if by_patient and design.allocation is None and design.size <= MOST_ALLOCATED:
+            return Trial(self.endpoint, design, self.endpoint.allocated(ALTERNATION))
+        return Trial(self.endpoint, design)
+
+    def motives(self, name: str) -> dict[Motive, list[str]]:
+        """The groups that may use a design, gathered by what it heeds of them before any pilot."""
+        found: dict[Motive, list[str]] = {}
+        for group, sponsor in zip(self.group_names(), self.sponsors, strict=True):
+            if name in self.menu(sponsor):
+                motive = sponsor.motive(self.stakes, self.stakes.prior_effective)
+                found.setdefault(self.designs[name].heeded(motive), []).append(group)
+        return found or {ANY_SPONSOR: []}
 
     def menu(self, sponsor: Sponsor) -> tuple[str, ...]:
         """The designs open to a sponsor, in its order of preference."""

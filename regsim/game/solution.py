@@ -1,28 +1,44 @@
 """Solve a scenario: the policies, the paper's quantities, and what they add up to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from regsim.game import advice, boundaries
+from regsim.game.advice import AlphaLimit
+from regsim.game.boundaries import BestLevel
 from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
+from regsim.game.implied import ImpliedStakes, implied_stakes
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.paper import Paper, deterrence, least_credibility, paper, the_two_designs
 from regsim.game.regulators import NAMED_POLICIES, Committed, Policy
 from regsim.game.scenario import Scenario
+from regsim.game.sensitivity import Sensitivity
+from regsim.game.sensitivity import sensitivity as vary_assumptions
 from regsim.game.verdict import Verdict, verdict
+from regsim.game.wording import listed
 
 
 @dataclass(frozen=True)
 class Solution:
     title: str
     policies: dict[str, Outcome]
-    """naive, ban, uniform and optimal, and "own" if the first regulator lists its thresholds."""
+    """naive, ban, uniform and optimal; "informed" if there is a `[truth]`; and "own" if the first
+    regulator lists its thresholds."""
     paper: Paper | None
     deterrence: float | None
     """The LR_t above which selfish sponsors leave the target design, when LR_f = P·W."""
     least_credibility: float | None
     """The `keeps_word` above which a ban deters selfish sponsors who watch the record."""
+    alpha_limit: AlphaLimit | None
+    implied_stakes: dict[str, ImpliedStakes]
+    """For each design that the scenario's own policy judges by p or alpha."""
+    boundaries: dict[str, dict[str, BestLevel]]
+    """For each design with looks, the best level of each family of boundaries."""
+    ceiling: float | None
+    """The utility that no policy can pass."""
     verdict: Verdict
+    sensitivity: Sensitivity | None
     exact: bool
     """Whether the optimum is proven over all attainable thresholds, and not found by a search."""
     set_aside: list[str]
@@ -31,35 +47,68 @@ class Solution:
     """The approximations behind the figures."""
 
 
-def solve(scenario: ScenarioLike) -> Solution:
-    """Solve the game of a lone regulator that keeps its word, with one attempt for each drug."""
-    return solution(Optimiser(Game(read_scenario(scenario))))
+def solve(scenario: ScenarioLike, *, sensitivity: bool = False) -> Solution:
+    """Solve the game of a lone regulator that keeps its word, with one attempt for each drug.
+
+    With `sensitivity`, solve it again under one changed assumption at a time.
+    """
+    return solution(Optimiser(Game(read_scenario(scenario))), sensitivity)
 
 
 def policies_of(scenario: Scenario) -> dict[str, Policy]:
     """The policies to compare, by name."""
-    own = scenario.regulators[0].policy
-    return {name: name for name in NAMED_POLICIES} | ({} if isinstance(own, str) else {"own": own})
+    own, names = (
+        scenario.regulators[0].policy,
+        NAMED_POLICIES + ("informed",) * bool(scenario.truth),
+    )
+    return {name: name for name in names} | ({} if isinstance(own, str) else {"own": own})
 
 
-def solution(optimiser: Optimiser) -> Solution:
-    game, scenario = optimiser.game, optimiser.game.scenario
-    policies = {
-        name: outcome(game, optimiser.thresholds(policy))
-        for name, policy in policies_of(scenario).items()
+def outcomes(optimiser: Optimiser) -> dict[str, Outcome]:
+    return {
+        name: outcome(optimiser.game, optimiser.thresholds(policy))
+        for name, policy in policies_of(optimiser.game.scenario).items()
     }
-    pair = the_two_designs(game)
+
+
+def solution(optimiser: Optimiser, sensitivity: bool = False) -> Solution:
+    game, scenario, policies = optimiser.game, optimiser.game.scenario, outcomes(optimiser)
+    optimal, pair = policies["optimal"], the_two_designs(game)
+    limit, implied = advice.alpha_limit(optimiser, optimal), _implied(game, policies.get("own"))
+    levels = boundaries.best_levels(game, optimiser.optimal)
+    answer = verdict(game, policies, optimiser.tolerance)
+    sentences = [
+        *answer.sentences,
+        *(advice.on_implied_stakes(game, implied, policies["own"]) if implied else ()),
+        *(advice.on_alpha_limit(game, limit, policies) if limit else ()),
+        *advice.on_steering(game, optimal),
+        *advice.on_boundaries(levels, optimal, optimiser.tolerance),
+        *([advice.on_truth(optimal, policies["informed"])] if scenario.truth else ()),
+    ]
     return Solution(
         title=scenario.title,
         policies=policies,
         paper=pair and paper(game, *pair),
         deterrence=pair and deterrence(game, optimiser.curves[pair[1]], *pair),
         least_credibility=pair and least_credibility(game, *pair),
-        verdict=verdict(game, policies, optimiser.tolerance),
+        alpha_limit=limit,
+        implied_stakes=implied,
+        boundaries=levels,
+        ceiling=boundaries.ceiling(game),
+        verdict=replace(answer, sentences=sentences),
+        sensitivity=vary_assumptions(optimiser) if sensitivity else None,
         exact=optimiser.exact,
         set_aside=set_aside(scenario),
         caveats=_caveats(optimiser, policies),
     )
+
+
+def _implied(game: Game, own: Outcome | None) -> dict[str, ImpliedStakes]:
+    return {
+        name: stakes
+        for design, (name, rule) in enumerate(own.thresholds.items() if own else ())
+        if not isinstance(rule, float) and (stakes := implied_stakes(game, design, rule))
+    }
 
 
 def set_aside(scenario: Scenario) -> list[str]:
@@ -70,7 +119,7 @@ def set_aside(scenario: Scenario) -> list[str]:
         "that the regulator may break its word": first.keeps_word < 1,
         "that the regulator revises its announcement": type(first) is not Committed,
         "that sponsors learn from experience": any(
-            s.learns_from != "announcement" for s in sponsors
+            sponsor.learns_from != "announcement" for sponsor in sponsors
         ),
         "repeated attempts": any(sponsor.attempts > 1 for sponsor in sponsors),
     }
@@ -78,22 +127,26 @@ def set_aside(scenario: Scenario) -> list[str]:
 
 
 def _caveats(optimiser: Optimiser, policies: dict[str, Outcome]) -> list[str]:
-    game, caveats = optimiser.game, []
-    for name, trial in zip(game.names, game.trials, strict=True):
-        caveats += [
-            text for each in policies.values() for text in trial.caveats(each.thresholds[name])
-        ]
-    simulated = [name for name, t in zip(game.names, game.trials, strict=True) if not t.is_exact]
-    if simulated:
+    game = optimiser.game
+    trials = dict(zip(game.names, game.trials, strict=True))
+    caveats = game.caveats(tuple(each.thresholds.values()) for each in policies.values())
+    if simulated := [name for name, trial in trials.items() if not trial.is_exact]:
         caveats.append(
-            f"Chances for {', '.join(simulated)} are simulated. Thresholds were chosen on one "
-            "sample, and the figures and their standard errors come from another."
+            f"Chances for {listed(simulated)} are simulated, and ± gives a standard error. "
+            "Thresholds were chosen on one sample, and the figures come from another."
         )
     elif not optimiser.exact:
         caveats.append(
             "The uniform and optimal thresholds come from a numerical search, not from a proof "
             "over every threshold. The figures at those thresholds are exact."
         )
-    if any(not pilot.trial.family.discrete for pilot in game.pilots.values()):
-        caveats.append("Sponsors read a continuous pilot's result to within one of 200 classes.")
-    return list(dict.fromkeys(caveats))
+    if crowded := [
+        name
+        for name, trial in trials.items()
+        if boundaries.takes_boundaries(trial) and not boundaries.families_for(trial)
+    ]:
+        caveats.append(
+            f"Boundaries that vary by look were not searched for {listed(crowded)}; that needs "
+            f"{boundaries.MOST_LOOKS} looks or fewer."
+        )
+    return caveats

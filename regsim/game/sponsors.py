@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from regsim.errors import InputError
 from regsim.game.stakes import Payoff, Stakes
-from regsim.trials.schema import Cost, Kind, Whole
+from regsim.trials.designs import Motive
+from regsim.trials.schema import Cost, Kind, Lean, Whole
 
 MOST_SPONSORS = 1_000_000
 
@@ -25,6 +26,8 @@ class Sponsor(Kind):
     """Patients whom it sees in private before it chooses."""
     attempts: Annotated[int, Field(ge=1, le=100), Whole] = 1
     publishes: Literal["all", "last"] = "all"
+    lean: Lean = 0
+    """Where it can steer: +1 gives the new drug to the healthier patients, -1 to the sicker."""
 
     @abstractmethod
     def payoff(self, stakes: Stakes) -> Payoff:
@@ -35,6 +38,13 @@ class Sponsor(Kind):
         patient, trial = gross.patient - self.patient_cost, gross.trial - self.trial_cost
         return gross._replace(patient=patient, trial=trial)
 
+    def motive(self, stakes: Stakes, belief: float) -> Motive:
+        """What a design may need to know about it, when its drug works with chance `belief`."""
+        payoff = self.net_payoff(stakes)
+        return Motive(
+            belief, payoff.true_approval, payoff.false_approval, payoff.patient, self.lean
+        )
+
     @model_validator(mode="after")
     def _pilot_is_used(self) -> Self:
         if self.pilot and self.learns_from == "peers":
@@ -44,6 +54,8 @@ class Sponsor(Kind):
 
 class Selfish(Sponsor):
     """Wants approval, whether or not the drug works: the paper's Mammona."""
+
+    lean: Lean = 1
 
     def payoff(self, stakes: Stakes) -> Payoff:
         return Payoff(true_approval=1, false_approval=1)

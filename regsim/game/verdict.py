@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from regsim.game.game import Game
-from regsim.game.outcome import NO_TRIAL_NAME, Outcome
-from regsim.game.wording import amount, listed, percent, threshold_text
+from regsim.game.outcome import Outcome
+from regsim.game.scenario import NO_TRIAL_NAME
+from regsim.game.wording import amount, asks, listed, percent, threshold_text
 
 Answer = Literal["pays", "loses", "no difference"]
 Mechanism = Literal["deterrence", "stronger evidence", "both", "none"]
@@ -22,12 +23,18 @@ class Gain:
     answer: Answer
 
     @classmethod
-    def between(cls, better: Outcome, worse: Outcome, tolerance: float) -> "Gain":
-        value = better.utility - worse.utility
-        se = better.utility_se + worse.utility_se if value else 0.0
-        if abs(value) <= max(10 * tolerance if not se else 0, 2 * se):
-            return cls(value, se, "no difference")
+    def of(cls, value: float, se: float, tolerance: float) -> "Gain":
+        """A gain counts if it exceeds two standard errors, or else what the search can resolve."""
+        if abs(value) <= (2 * se or 10 * tolerance):
+            return cls(value, se if value else 0.0, "no difference")
         return cls(value, se, "pays" if value > 0 else "loses")
+
+    @classmethod
+    def between(cls, one: Outcome, other: Outcome, tolerance: float, true: bool = False) -> "Gain":
+        if true:
+            value = one.true_utility - other.true_utility
+            return cls.of(value, one.true_utility_se + other.true_utility_se, tolerance)
+        return cls.of(one.utility - other.utility, one.utility_se + other.utility_se, tolerance)
 
     def __str__(self) -> str:
         return amount(abs(self.value), self.se)
@@ -50,7 +57,7 @@ def verdict(game: Game, policies: dict[str, Outcome], tolerance: float) -> Verdi
         Gain.between(ban, naive, tolerance),
         Gain.between(optimal, uniform, tolerance),
     )
-    mechanism, explanation = _mechanism(game, naive, optimal)
+    how, explanation = mechanism(game, naive, optimal)
     sentences = [
         _on_the_ban(ban_gain, naive, ban),
         _on_the_penalty(penalty, uniform, optimal),
@@ -58,16 +65,7 @@ def verdict(game: Game, policies: dict[str, Outcome], tolerance: float) -> Verdi
     ]
     if own := policies.get("own"):
         sentences.append(_on_own_policy(Gain.between(own, optimal, tolerance), own))
-    return Verdict(ban_gain, penalty, mechanism, sentences)
-
-
-def _asks(outcome: Outcome) -> str:
-    return listed(
-        f"bans {design}"
-        if threshold == math.inf
-        else f"asks {threshold_text(threshold)} of {design}"
-        for design, threshold in outcome.thresholds.items()
-    )
+    return Verdict(ban_gain, penalty, how, sentences)
 
 
 def _moves(before: Outcome, after: Outcome) -> list[tuple[str, str, str]]:
@@ -113,14 +111,15 @@ def _on_the_penalty(gain: Gain, uniform: Outcome, optimal: Outcome) -> str:
     )
     if gain.answer == "pays":
         return (
-            f"Treating designs differently pays: the optimal policy {_asks(optimal)}, and earns "
+            f"Treating designs differently pays: the optimal policy {asks(optimal.thresholds)}, and earns "
             f"{gain} more per drug than {same}."
         )
     clear = " that the simulation can detect" if gain.se else ""
     return f"Treating designs differently adds nothing{clear}: {same} does as well as any penalty."
 
 
-def _mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, str]:
+def mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, str]:
+    """How the optimum improves on the naive policy: a word, and the sentence."""
     pw = game.scenario.stakes.pw
     if optimal.thresholds == naive.thresholds:
         return "none", "The naive policy is already optimal, so there is nothing to deter."
@@ -161,7 +160,7 @@ def _mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism,
     if any(left in raised for _, left, _ in moves):
         return "deterrence", f"The optimum works by deterrence: {_moves_text(moves)}. {effect}"
     how = f": {_moves_text(moves)}" if moves else ""
-    return "none", f"The optimum {_asks(optimal)}{how}. {effect}"
+    return "none", f"The optimum {asks(optimal.thresholds)}{how}. {effect}"
 
 
 def _on_own_policy(gain: Gain, own: Outcome) -> str:

@@ -23,13 +23,33 @@ def interval_text(low: float, high: float) -> str:
     return f"({start:.15g}, {end:.15g}]"
 
 
+def figure(value: float, se: float = 0.0, decimals: int = 6) -> str:
+    """A number to `decimals` places, or an estimate to two digits of its standard error."""
+    if math.isnan(value):
+        return "none"
+    if math.isnan(se):
+        return f"{value:z.3g} ± ?"
+    if se < 1e-9:
+        return f"{value:z.{decimals}f}"
+    decimals = max(1 - math.floor(math.log10(se)), 0)
+    return f"{value:z.{decimals}f} ± {se:.{decimals}f}"
+
+
 def amount(value: float, se: float = 0.0) -> str:
-    """A utility or a difference of utilities, to three significant digits."""
-    return f"{value:.3g} ± {se:.2g}" if se else f"{value:.3g}"
+    """A utility within a sentence, to three significant digits unless it is an estimate."""
+    return figure(value, se) if se else f"{value:z.3g}"
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 or share == 0 else f"{share * 100:.2g}%"
+    return f"{share:z.1%}" if not 1e-12 < share < 0.001 else f"{share * 100:.2g}%"
+
+
+def share_text(share: float, se: float = 0.0, decimals: int = 2) -> str:
+    return "none" if math.isnan(share) else f"{figure(100 * share, 100 * se, decimals)}%"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listed(items: Iterable[str]) -> str:
@@ -38,9 +58,10 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def shares_text(shares: dict[str, float]) -> str:
-    """One group's choice of design: "target", or "fixed 34%, target 66%"."""
-    common = {design: share for design, share in shares.items() if share >= 0.0005}
-    if len(common) == 1:
-        return next(iter(common))
-    return ", ".join(f"{design} {share:.1%}" for design, share in common.items())
+def asks(thresholds: dict[str, Threshold]) -> str:
+    """What a policy does: "asks 8 of fixed and 83.6 of target", or "... and bans target"."""
+    demands = [f"{threshold_text(t)} of {name}" for name, t in thresholds.items() if t != math.inf]
+    banned = [name for name, threshold in thresholds.items() if threshold == math.inf]
+    return listed(
+        f"{verb} {listed(items)}" for verb, items in (("asks", demands), ("bans", banned)) if items
+    )

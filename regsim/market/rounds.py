@@ -71,7 +71,7 @@ class Batch:
 
     def _sample(self, paths: Floats) -> Stops:
         game, plan = self.game, self.plan
-        return game.trials[plan.design].family.sample(
+        return game.trials[plan.design].family.leaning(plan.motive.lean).sample(
             game.boundary(plan, plan.goal), game.steps, self.keys, self.effects,
             self.stopping_head_starts, paths,
         )  # fmt: skip

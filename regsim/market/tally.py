@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regsim.game.game import Game
-from regsim.game.outcome import NO_TRIAL_NAME
+from regsim.game.scenario import NO_TRIAL_NAME
 from regsim.market.log import Log
 from regsim.market.rounds import Options
 from regsim.trials.arrays import Floats
@@ -99,6 +99,12 @@ class Tally:
     def figures(self) -> dict[str, float]:
         """Per drug, over all regulators."""
         return _figures(self.overall)
+
+    def design_shares(self) -> dict[str, float]:
+        """The share of all drugs that were tried with each design."""
+        drugs = self._drugs.sum(axis=(0, 2, 3))
+        by_design = drugs[1:].reshape(self.options.shape).sum(axis=(0, 2)) / drugs.sum()
+        return dict(zip(self.game.names, by_design.tolist(), strict=True))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         summary = pd.DataFrame([{"drugs": self.overall["utility"].count} | self.figures()])

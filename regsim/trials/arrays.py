@@ -16,10 +16,10 @@ Labels = NDArray[np.int8]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk.
+def kernel(function: Function, *signature: Any) -> Function:
+    """Compile on first use, or at once for a given signature, and cache on disk.
 
     Sums may be reordered, so that they vectorise. Infinities keep their meaning.
     """
     options = {"cache": True, "nogil": True, "error_model": "numpy"}
-    return numba.njit(function, fastmath={"reassoc", "contract", "nsz"}, **options)
+    return numba.njit(*signature, fastmath={"reassoc", "contract", "nsz"}, **options)(function)

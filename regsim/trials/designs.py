@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
 from regsim.errors import InputError
+from regsim.trials.allocation import Allocation
 from regsim.trials.arrays import Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.endpoints import Binary, Endpoint
@@ -28,6 +29,8 @@ class Motive(NamedTuple):
     true_approval: float = 1.0
     false_approval: float = 1.0
     patient: float = 0.0
+    lean: int = 1
+    """+1 if it steers the patients with better prospects to the new drug, -1 if the sicker."""
 
 
 ANY_SPONSOR = Motive()
@@ -35,6 +38,9 @@ ANY_SPONSOR = Motive()
 
 class Design(Kind):
     """A stopping rule. To add one, subclass this with `schedule` and `stopping`."""
+
+    allocation: Allocation | None = None
+    """Who gets which treatment, with two arms. By default patients alternate."""
 
     size_key: ClassVar[str] = "max_n"
     """The field that holds the largest size."""
@@ -58,13 +64,18 @@ class Design(Kind):
         return getattr(self, self.size_key)
 
     @property
+    def steerable(self) -> bool:
+        return self.allocation is not None and self.allocation.steerable
+
+    @property
     def fixed_sample(self) -> bool:
-        """Whether the investigator has no say in the result, so that `ban` allows the design."""
+        """Whether the size is fixed in advance."""
         return False
 
     def heeded(self, motive: Motive) -> Motive:
         """`motive` without what this design ignores, so that like sponsors share their results."""
-        return motive if self.personal else ANY_SPONSOR
+        lean = motive.lean if self.steerable else ANY_SPONSOR.lean
+        return (motive if self.personal else ANY_SPONSOR)._replace(lean=lean)
 
     def follows_goal(self) -> bool:
         """Whether the stopping rule changes with the threshold."""
@@ -231,5 +242,6 @@ class Free(_OnCounts):
         family = trial.family
         assert isinstance(family, Counts)
         null_rate, alternative = family.urn(family.null)[0], family.urn(family.alternative)
-        stops = best_stops(trial.ratio_table, *goal, null_rate, *alternative, *map(float, motive))
+        aims = motive.belief, motive.true_approval, motive.false_approval, motive.patient
+        stops = best_stops(trial.ratio_table, *goal, null_rate, *alternative, *map(float, aims))
         return Boundary(trial.looks, *stops)

@@ -7,16 +7,19 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import scipy
-from pydantic import PlainSerializer, PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from regsim.errors import InputError
+from regsim.trials.allocation import ALTERNATION, Allocation
 from regsim.trials.arrays import Floats, Ints
+from regsim.trials.families.allocated import Allocated
 from regsim.trials.families.counts import Counts
 from regsim.trials.families.family import Family, Truth
 from regsim.trials.families.scores import Scores
 from regsim.trials.families.t_statistics import TStatistics
+from regsim.trials.kernels.patients import MOST_COVARIATES
 from regsim.trials.priors import BetaPrior, CauchyPrior, NormalPrior, Prior
-from regsim.trials.schema import Kind, Number, Positive, Rate, number, validator
+from regsim.trials.schema import Chance, Kind, Number, Positive, Rate, Whole, number, validator
 from regsim.trials.thresholds import Threshold
 
 _positive = validator(Positive)
@@ -44,6 +47,10 @@ class Endpoint(Kind):
     @abstractmethod
     def family(self) -> Family:
         """The statistic that trials of this endpoint watch."""
+
+    def allocated(self, allocation: Allocation) -> Family:
+        """The statistic when patients are allocated one by one."""
+        raise InputError(f"an allocation needs a two-arm normal endpoint, not {self.kind}")
 
     @field_validator("alternative")
     @classmethod
@@ -106,6 +113,14 @@ class Normal(Endpoint):
         PlainValidator(lambda sd: sd if sd == "unknown" else _positive(sd)),
     ]
     arms: Literal[1, 2] = 1
+    covariates: Annotated[int, Field(ge=0, le=MOST_COVARIATES), Whole] = 0
+    """How many are measured. Each is standard normal."""
+    measured: Annotated[Chance, Field(le=0.999)] = 0.0
+    """The share of the outcome's variance that the covariates explain."""
+    hidden: Chance = 0.0
+    """The outcome's correlation with a prognosis that only the investigator perceives."""
+    slope: Number = 0.0
+    """What one unit of the first covariate adds to the alternative's effect."""
 
     priors = (NormalPrior, CauchyPrior)
 
@@ -118,7 +133,34 @@ class Normal(Endpoint):
             )
         return self
 
+    @model_validator(mode="after")
+    def _patients_fit(self) -> Self:
+        for key in ("covariates", "measured", "hidden", "slope"):
+            if getattr(self, key):
+                self._check_linear_model(key)
+                if not self.covariates and key != "hidden":
+                    raise InputError(f"{key} needs covariates of at least 1")
+        if self.measured + self.hidden**2 > 1 + 1e-12:
+            raise InputError("measured + hidden² is a share of the variance, so cannot exceed 1")
+        return self
+
+    def _check_linear_model(self, what: str) -> None:
+        if self.arms != 2:
+            raise InputError(f"{what} needs a normal endpoint with arms = 2")
+        if self.sd == "unknown":
+            raise InputError(f"{what} needs a known sd")
+        if isinstance(self.alternative, Prior):
+            raise InputError(f"{what} needs a numeric alternative, not a prior")
+
+    def allocated(self, allocation: Allocation) -> Allocated:
+        self._check_linear_model("an allocation")
+        if allocation.needs_covariates and not self.covariates:
+            raise InputError(f"{allocation.kind} needs an endpoint with covariates of at least 1")
+        return Allocated(self, allocation)
+
     def family(self) -> Scores:
+        if self.covariates:
+            return self.allocated(ALTERNATION)
         if self.sd == "unknown":
             return TStatistics(self.null, self.alternative, self, self.arms + 1)
         return Scores(self.null, self.alternative, self, self.arms)
@@ -144,16 +186,17 @@ class Rates(Endpoint):
     def family(self) -> Scores:
         return Scores(self.null, self.alternative, self, 2)
 
-    def _sd(self) -> float:
-        """One patient's share of Woolf's variance, at the planned rates."""
+    @property
+    def spread(self) -> float:
+        """The root of one patient's share of Woolf's variance, at the planned rates."""
         assert isinstance(self.alternative, float)
         return math.sqrt(sum(1 / (p * (1 - p)) for p in (self.null, self.alternative)) / 2)
 
     def standardised(self, effect: Any) -> Any:
-        return (scipy.special.logit(effect) - scipy.special.logit(self.null)) / self._sd()
+        return (scipy.special.logit(effect) - scipy.special.logit(self.null)) / self.spread
 
     def effect(self, standardised: Any) -> Any:
-        return scipy.special.expit(scipy.special.logit(self.null) + standardised * self._sd())
+        return scipy.special.expit(scipy.special.logit(self.null) + standardised * self.spread)
 
     def information(self, n: Ints) -> Floats:
         return _two_arm_information(n)

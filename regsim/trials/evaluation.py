@@ -12,7 +12,8 @@ from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.families.family import Truth
 from regsim.trials.schema import checked
-from regsim.trials.simulation import batches, check_seed, check_threshold, check_trials, sample
+from regsim.trials.replay import Sampler, fresh_ends
+from regsim.trials.simulation import check_lean, check_seed, check_threshold, check_trials
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -23,12 +24,17 @@ class Sampling(NamedTuple):
     trials: int = 200_000
     seed: int = 1
 
+    def afforded(self, trial: Trial) -> "Sampling":
+        """Fewer trials where each is long: in proportion beyond 100 steps, down to a hundredth."""
+        steps = min(max(trial.family.effort(trial.looks), 100), 10_000)
+        return self._replace(trials=self.trials * 100 // steps)
+
 
 DEFAULT_SAMPLING = Sampling()
 
 
 def share_se(share: Any, trials: Any) -> Any:
-    """The standard error of a share. Half a trial on each side keeps it above 0 if all end alike."""
+    """A share's standard error. Half a trial on each side keeps it above 0 if all end alike."""
     smoothed = (share * trials + 0.5) / (trials + 1)
     return np.sqrt(smoothed * (1 - smoothed) / trials)
 
@@ -101,6 +107,8 @@ def characteristics(
     boundary: Boundary,
     applied: Region,
     sampling: Sampling = DEFAULT_SAMPLING,
+    lean: int = 1,
+    sampler: Sampler = fresh_ends,
 ) -> Characteristics:
     """The characteristics of a trial whose boundary approves within the region `applied`."""
     looks, exact = len(trial.looks), trial.is_exact
@@ -109,10 +117,9 @@ def characteristics(
         if exact:
             stopping[row], approving[row], _ = trial.family.crossings(boundary, truth)
             continue
-        for batch in batches(sampling.trials):
-            # Each truth gets trials of its own, so that their errors are independent.
-            numbers = np.arange(batch.start, batch.stop) + row * sampling.trials
-            look, statistic, _ = sample(trial, boundary, truth, numbers, sampling.seed)
+        # Each truth gets trials of its own, so that their errors are independent.
+        numbers = range(row * sampling.trials, (row + 1) * sampling.trials)
+        for look, statistic in sampler(trial, boundary, truth, numbers, sampling.seed, lean):
             approved = look[applied.holds(look, statistic)]
             stopping[row] += np.bincount(look, minlength=looks) / sampling.trials
             approving[row] += np.bincount(approved, minlength=looks) / sampling.trials
@@ -130,13 +137,15 @@ def evaluate(
     threshold: Any,
     truth: Any = None,
     *,
-    trials: int = DEFAULT_SAMPLING.trials,
+    lean: int = 1,
+    trials: int | None = None,
     seed: int = DEFAULT_SAMPLING.seed,
 ) -> Characteristics:
     """A design's chance of approval and expected size, for each true effect in `truth`.
 
     `truth` defaults to the null and the alternative, and a prior among its values is averaged
-    over. `trials` and `seed` matter only where there is no exact method.
+    over. `lean` is the investigator's, where the allocation can be steered. `trials` and `seed`
+    matter only where there is no exact method.
     """
     trial = Trial(Endpoint.parse(endpoint, "endpoint"), Design.parse(design, "design"))
     threshold = checked(check_threshold, threshold, "threshold")
@@ -144,8 +153,10 @@ def evaluate(
     if truth is not None:
         values = truth if isinstance(truth, list | tuple) or np.ndim(truth) else [truth]
         truths = [checked(trial.endpoint.truth, value, "truth") for value in values]
+    if trials is None:
+        trials = DEFAULT_SAMPLING.afforded(trial).trials
     sampling = Sampling(checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed"))
-    region = trial.region(threshold)
-    result = characteristics(trial, truths, trial.boundary(region), region, sampling)
+    region, lean = trial.region(threshold), checked(check_lean, lean, "lean")
+    result = characteristics(trial, truths, trial.boundary(region), region, sampling, lean)
     result.threshold = threshold
     return result

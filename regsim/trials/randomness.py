@@ -24,6 +24,7 @@ class Purpose(IntEnum):
     WORD = 6
     EXPLORATION = 7
     BELIEF = 8
+    REPLICATE = 9
 
 
 @kernel

@@ -1,11 +1,13 @@
 """What every model shares: strict keys, fractions in quotes, and kinds that register themselves."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -41,6 +43,13 @@ def _whole_number(value: Any) -> Any:
     return value
 
 
+def _printable(text: str) -> str:
+    if any(unicodedata.category(each) in ("Cc", "Cs") and each != "\n" for each in text):
+        raise InputError(f"cannot hold control characters, as {text!r} does")
+    return text
+
+
+Text = Annotated[str, Field(max_length=500), AfterValidator(_printable)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(number)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(number)]
 Cost = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(number)]
@@ -48,6 +57,7 @@ Rate = Annotated[float, Field(gt=0, lt=1), BeforeValidator(number)]
 Chance = Annotated[float, Field(ge=0, le=1), BeforeValidator(number)]
 Whole = BeforeValidator(_whole_number)
 Size = Annotated[int, Field(ge=1, le=MOST_PATIENTS), Whole]
+Lean = Annotated[int, Field(ge=-1, le=1), Whole]
 Seed = Annotated[int, Field(ge=0, lt=2**63), Whole]
 
 

@@ -12,7 +12,7 @@ from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.families.family import NO_PATHS, Stops, Truth
 from regsim.trials.randomness import Purpose, branches, stream, uniforms
-from regsim.trials.schema import Seed, Whole, checked, validator
+from regsim.trials.schema import Lean, Seed, Whole, checked, validator
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -20,6 +20,7 @@ MOST_TRIALS = 100_000_000
 _BATCH = 16_384  # small enough for a batch's columns to stay in the processor's cache
 
 check_threshold = validator(Threshold)
+check_lean = validator(Lean)
 check_seed = validator(Seed)
 check_trials = validator(Annotated[int, Field(ge=1, le=MOST_TRIALS), Whole])
 
@@ -36,12 +37,13 @@ class Simulation:
 
 def sample(
     trial: Trial, boundary: Boundary, truth: Truth, numbers: Ints, seed: int,
-    paths: Floats = NO_PATHS,
+    paths: Floats = NO_PATHS, lean: int = 0,
 ) -> Stops:  # fmt: skip
     """Run the trials that `seed` gives these numbers."""
     effects = trial.family.effects(truth, uniforms(stream(seed, Purpose.EFFECT), numbers))
     keys = branches(stream(seed, Purpose.PATIENTS), numbers)
-    return trial.family.sample(boundary, trial.looks, keys, effects, np.zeros(len(keys)), paths)
+    family = trial.family.leaning(lean)
+    return family.sample(boundary, trial.looks, keys, effects, np.zeros(len(keys)), paths)
 
 
 def batches(trials: int) -> list[slice]:
@@ -55,13 +57,17 @@ def simulate(
     truth: Any = None,
     trials: int = 10_000,
     seed: int = 1,
+    *,
+    lean: int = 1,
 ) -> Simulation:
     """Sample trials of a drug whose effect is `truth`: a number or a prior.
 
-    `truth` defaults to the alternative. More `trials` extend the same sample.
+    `truth` defaults to the alternative. More `trials` extend the same sample. `lean` is the
+    investigator's, where the allocation can be steered.
     """
     trial = Trial(Endpoint.parse(endpoint, "endpoint"), Design.parse(design, "design"))
     trials, seed = checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed")
+    lean = checked(check_lean, lean, "lean")
     truth = trial.endpoint.alternative if truth is None else truth
     truth = checked(trial.endpoint.truth, truth, "truth")
     region = trial.region(checked(check_threshold, threshold, "threshold"))
@@ -70,7 +76,7 @@ def simulate(
         np.empty(trials, np.int64), np.empty(trials), np.empty(trials, bool), np.empty(trials)
     )
     for batch in batches(trials):
-        stops = sample(trial, boundary, truth, np.arange(batch.start, batch.stop), seed)
+        stops = sample(trial, boundary, truth, np.arange(batch.start, batch.stop), seed, lean=lean)
         result.n[batch] = n = trial.looks[stops.look]
         result.log_lr[batch] = trial.family.log_lr(stops.statistic, n)
         result.approved[batch] = region.holds(stops.look, stops.statistic)

@@ -10,25 +10,33 @@ from regsim.trials.arrays import Floats
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import ANY_SPONSOR, Design, Motive
 from regsim.trials.endpoints import Endpoint
+from regsim.trials.families.allocated import MOST_ALLOCATED, Allocated
 from regsim.trials.families.counts import Counts
+from regsim.trials.families.family import Family
 from regsim.trials.thresholds import AlphaRule, PValue, Threshold
 from regsim.trials.ties import tie_margin
 
 
 class Trial:
-    """A design applied to an endpoint."""
+    """A design applied to an endpoint. `family` replaces the statistic that they imply."""
 
-    def __init__(self, endpoint: Endpoint, design: Design) -> None:
+    def __init__(self, endpoint: Endpoint, design: Design, family: Family | None = None) -> None:
         design.check_endpoint(endpoint)
         self.endpoint, self.design = endpoint, design
-        self.family = endpoint.family()
+        allocation = design.allocation
+        self.family = family or (endpoint.allocated(allocation) if allocation else endpoint.family())
+        if isinstance(self.family, Allocated) and design.size > MOST_ALLOCATED:
+            raise InputError(
+                f"with an allocation or covariates, {design.size_key} can be at most "
+                f"{MOST_ALLOCATED:,}, not {design.size:,}"
+            )
         looks, fewest = design.schedule(), self.family.fewest_patients
         if looks[-1] < fewest:
             raise InputError(f"this endpoint needs at least {fewest} patients, not {looks[-1]}")
         self.looks = looks if looks[0] >= fewest else looks[looks >= fewest]
         self._regions_above: dict[float, Region] = {}
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         return self.family.is_exact(self.looks)
 
@@ -80,7 +88,7 @@ class Trial:
     def in_words(self, region: Region) -> str | None:
         """What a single look needs, such as "at least 38 of 60"; None if there are several."""
         least = self.least_winning(region)
-        if len(least) > 1 or not np.isfinite(least[0]):
+        if len(least) > 1 or not np.isfinite(least[0]) or not self.family.as_planned(self.looks):
             return None
         needed = self.family.reported(least, self.looks)[0]
         two_sided = region.lower[0] > (0 if self.family.discrete else -np.inf)
@@ -100,7 +108,12 @@ class Trial:
     def caveats(self, threshold: Threshold | None = None) -> list[str]:
         """The approximations behind this trial's figures, as sentences."""
         caveats = [self.endpoint.approximation] if self.endpoint.approximation else []
-        if not self.is_exact and isinstance(threshold, AlphaRule):
+        if isinstance(threshold, PValue | AlphaRule) and not self.family.as_planned(self.looks):
+            caveats.append(
+                "Where the information depends on how the patients fall, a threshold on p or alpha "
+                "is applied as the ratio it amounts to in a balanced trial, so it is approximate."
+            )
+        elif not self.is_exact and isinstance(threshold, AlphaRule):
             caveats.append(
                 "With unknown sd, a group-sequential boundary tests t at the nominal levels of the "
                 "normal boundary, so its alpha is approximate."

@@ -1,7 +1,7 @@
 """What every family of endpoints provides."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -88,6 +88,18 @@ class Family(ABC):
     def is_exact(self, looks: Ints) -> bool:
         """Whether `crossings` applies. If not, chances have to be simulated."""
         return True
+
+    def as_planned(self, looks: Ints) -> bool:
+        """Whether the information at each look is known in advance."""
+        return True
+
+    def effort(self, looks: Ints) -> int:
+        """The most steps that simulating one trial takes."""
+        return len(looks)
+
+    def leaning(self, lean: int) -> Self:
+        """The family in the hands of an investigator with this lean. By default it has none."""
+        return self
 
     @abstractmethod
     def crossings(self, boundary: Boundary, truth: Truth, probes: Probes = NO_PROBES) -> Crossings:

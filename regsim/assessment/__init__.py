@@ -1,0 +1,1 @@
+"""Real data, put before the same readers and thresholds as the simulation."""

@@ -1,0 +1,109 @@
+"""Read CSV and Excel files as people save them. Rows keep the numbers they have in the file."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import python_calamine
+
+from regsim.assessment.examples import examples
+from regsim.errors import InputError, unknown
+from regsim.text import read_bytes, read_text
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MOST_MEGABYTES = 500
+HEADER_WITHIN = 50  # rows from the top
+
+
+def tidy(label: Any) -> str:
+    """A name or label without what people vary freely: spaces, letter case, and 1.0 for 1."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(str(label).split()).casefold())
+
+
+def read_table(file: str | PathLike[str], wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
+    """The cells as text, below the row that names the `wanted` columns."""
+    path = Path(file).expanduser()
+    if not path.exists():
+        path = examples().get(str(file).removesuffix(".csv"), path)
+    if path.suffix.lower() in WORKBOOKS:
+        cells = _workbook_cells(path, wanted, sheet)
+    elif sheet is not None:
+        raise InputError(f"sheet: {file} is not a workbook")
+    else:
+        cells = _csv_cells(path, wanted)
+    if cells.empty:
+        raise InputError(f"{file} is empty")
+    header = _header(cells.head(HEADER_WITHIN).to_numpy(na_value="").tolist(), wanted)[0]
+    table = cells.iloc[header + 1 :].set_axis(cells.iloc[header].fillna("").tolist(), axis=1)
+    return table.set_axis(table.index + 1)
+
+
+def _header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, tuple[int, int]]:
+    """The first row that names the most wanted columns and has the most cells, and those counts."""
+    names = [[tidy(cell) for cell in row if tidy(cell)] for row in rows]
+    found = [sum(tidy(name) in row for name in wanted) for row in names]
+    # A row that names nothing wanted is a header only if it is wider than a title.
+    scores = [
+        (hits, len(row) if hits else min(len(row), 2))
+        for hits, row in zip(found, names, strict=True)
+    ]
+    return (scores.index(max(scores)), max(scores)) if scores else (0, (0, 0))
+
+
+def _csv_cells(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
+    text = read_text(path, MOST_MEGABYTES)
+    lines = list(islice(io.StringIO(text[:1_000_000], newline=None), HEADER_WITHIN))
+    try:
+        # The separator is the one that splits the header. A lone column has none, so tab is first.
+        starts = {
+            mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in "\t;,|"
+        }
+        separator = max(starts, key=lambda mark: _header(starts[mark], wanted)[1])
+        header, rows = _header(starts[separator], wanted)[0], starts[separator]
+        width = max(map(len, rows), default=0) + 1
+        cells = pd.read_csv(
+            io.BytesIO(text.encode()), sep=separator, names=range(width), dtype="string[pyarrow]",
+            na_filter=False, skip_blank_lines=False, skipinitialspace=True,
+        )  # fmt: skip
+    except (csv.Error, pd.errors.ParserError) as error:
+        cause = str(error).rpartition("C error: ")[2].strip()
+        raise InputError(f"cannot read {path} as CSV: {cause}") from None
+    if cells.empty:
+        return cells
+    beyond = cells.iloc[header + 1 :, len(rows[header]) :].apply(lambda c: c.str.strip() != "")
+    if len(overlong := beyond.index[beyond.any(axis=1)]):
+        raise InputError(
+            f"row {overlong[0] + 1} has more cells than the header; is there an unquoted "
+            f"{separator!r} within a value?"
+        )
+    cells = cells.iloc[:, : len(rows[header])]
+    cells.attrs["decimal_comma"] = separator == ";"
+    return cells
+
+
+def _workbook_cells(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(
+            io.BytesIO(read_bytes(path, MOST_MEGABYTES))
+        )
+        sheets = {tidy(each): each for each in book.sheet_names}
+        if name is not None and tidy(name) not in sheets:
+            raise unknown("sheet", name, book.sheet_names)
+        rows = {
+            each: book.get_sheet_by_name(each).to_python(skip_empty_area=False)
+            for each in ([sheets[tidy(name)]] if name is not None else book.sheet_names)
+        }
+    except python_calamine.CalamineError as error:
+        raise InputError(f"cannot read {path} as a workbook: {error}") from None
+    scores = {each: _header(cells[:HEADER_WITHIN], wanted)[1] for each, cells in rows.items()}
+    if len(fitting := [each for each, (hits, _) in scores.items() if hits == len(wanted)]) > 1:
+        raise InputError(f"sheet: {', '.join(fitting)} all have these columns; choose with --sheet")
+    return pd.DataFrame(rows[max(scores, key=scores.__getitem__)], dtype=object).astype(
+        "string[pyarrow]"
+    )

@@ -1,0 +1,103 @@
+"""The same data under a declared design: would it have stopped, and does the regulator approve?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from regsim.assessment.evidence import Evidence
+from regsim.trials.boundary import CONTINUE, Boundary, label_of
+from regsim.trials.designs import Design, Motive
+from regsim.trials.endpoints import Endpoint
+from regsim.trials.evaluation import DEFAULT_SAMPLING, share_se
+from regsim.trials.families.family import Probes
+from regsim.trials.replay import first_stops
+from regsim.trials.stagewise import StagewiseOrdering
+from regsim.trials.thresholds import PValue, Threshold
+from regsim.trials.ties import reaches
+from regsim.trials.trial import Trial
+
+
+@dataclass(frozen=True)
+class Stop:
+    """How a design relates to the data."""
+
+    p_design: float | None = None
+    """By stage-wise ordering. None if the design would not have stopped at these data."""
+    p_design_se: float = 0.0
+    stops_at: int | None = None
+    """With rows in order, the patient at which the design stops; None if it goes on."""
+    note: str | None = None
+
+
+def approves(evidence: Evidence, threshold: Threshold, design: Design | None) -> bool:
+    """The regulator judges the data as they stand, wherever the design would have stopped."""
+    if isinstance(threshold, float):
+        return bool(reaches(evidence.log_lr, math.log(threshold), evidence.n))
+    if isinstance(threshold, PValue):
+        p = max(evidence.p_nominal(threshold.sides), 1e-300)
+        return bool(reaches(-math.log(p), -math.log(threshold.p), evidence.n))
+    # Data that fall between the planned looks count as one more look.
+    planned = design.schedule() if design and not design.fixed_sample else np.array([evidence.n])
+    looks = np.union1d(planned[planned >= evidence.first_size], evidence.n)
+    region = evidence.family.alpha_region(looks, threshold)
+    return bool(region.holds(looks.searchsorted([evidence.n]), evidence.statistics[-1:])[0])
+
+
+def stop_of(
+    evidence: Evidence,
+    endpoint: Endpoint,
+    design: Design,
+    threshold: Threshold | None,
+    motive: Motive,
+) -> Stop:
+    trial, n = Trial(endpoint, design, evidence.family), evidence.n
+    trial.looks = looks = trial.looks[trial.looks >= evidence.first_size]
+    if threshold is None and design.follows_goal():
+        return Stop(note="where it stops depends on a threshold, and none was given")
+    if not len(looks):
+        return Stop(note=f"it has no look at n = {n:,}")
+    boundary = trial.boundary(trial.region(threshold or math.inf), motive=motive)
+    in_order = len(evidence.sizes) > 1
+    stops_at = _first_stop(evidence, boundary) if in_order else None
+    if stops_at is not None and stops_at < n:
+        return Stop(stops_at=stops_at, note=f"it would have stopped at patient {stops_at:,}")
+    if note := _why_not_here(trial, boundary, evidence, in_order):
+        return Stop(note=note)
+    look, sides = looks.searchsorted([n]), endpoint.sides(threshold)
+    p = float(StagewiseOrdering(trial, boundary).p_values(look, evidence.statistics[-1:], sides)[0])
+    se = (
+        0.0
+        if trial.is_exact
+        else sides * share_se(p / sides, DEFAULT_SAMPLING.afforded(trial).trials)
+    )
+    return Stop(p, float(se), stops_at)
+
+
+def _first_stop(evidence: Evidence, boundary: Boundary) -> int | None:
+    looks, cuts, labels = boundary
+    path = evidence.statistics[looks[looks <= evidence.n] - 1]
+    if not len(path):
+        return None
+    (look,), (statistic,) = first_stops(path[None], cuts, labels)
+    return None if label_of(cuts, labels, look, statistic) == CONTINUE else int(looks[look])
+
+
+def _why_not_here(
+    trial: Trial, boundary: Boundary, evidence: Evidence, in_order: bool
+) -> str | None:
+    (looks, cuts, labels), n, statistic = boundary, evidence.n, evidence.statistics[-1]
+    if n > looks[-1]:
+        return f"it would have stopped by n = {looks[-1]:,}"
+    look = int(looks.searchsorted(n))
+    if looks[look] != n:
+        return f"it would not have stopped at n = {n:,}; its next look is at {looks[look]:,}"
+    if label_of(cuts, labels, look, statistic) == CONTINUE:
+        return "it would not have stopped at these data, but sampled on"
+    if trial.family.discrete and not in_order:
+        # The rate that these data show gives them the best chance that any rate can.
+        rate = float(trial.family.estimate(statistic, looks[look]))
+        probes = Probes(np.array([look, look]), np.array([statistic, statistic + 1]))
+        if np.diff(trial.family.crossings(boundary, rate, probes).tails)[0] == 0:
+            return "it would have stopped sooner, in whatever order these outcomes came"
+    return None

@@ -1,0 +1,240 @@
+"""The commands that take a scenario or a result folder."""
+
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from regsim.cli.shared import (
+    Force,
+    Json,
+    Out,
+    Plot,
+    Sets,
+    Source,
+    pairs,
+    present,
+    saved,
+    scenario_from,
+)
+from regsim.errors import needing, unknown
+from regsim.outputs import check_plot_file
+from regsim.scenarios import bundled
+
+if TYPE_CHECKING:
+    from regsim.results.result import Result
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"regsim {version('regsim')}")
+        raise typer.Exit
+
+
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def scenarios(
+    name: Annotated[str | None, typer.Argument(help="The scenario to print.")] = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """List the bundled scenarios, or print one to start from."""
+    from regsim.views.sections import Section
+
+    if name is None:
+        texts = {stem: path.read_text(encoding="utf-8") for stem, path in bundled().items()}
+        rows = [
+            {"name": stem, "title": tomllib.loads(text)["title"]} for stem, text in texts.items()
+        ]
+        hint = "To start from one: regsim scenarios mixed > mine.toml"
+        present(
+            "regsim", rows, lambda: [Section("Bundled scenarios", rows, [hint], labels=2)], json
+        )
+    elif json:
+        present("", scenario_from(name, sets), list, json)
+    elif sets:
+        from regsim.game.files import as_toml
+
+        typer.echo(as_toml(scenario_from(name, sets)).encode(), nl=False)
+    elif name in bundled():
+        typer.echo(bundled()[name].read_bytes(), nl=False)
+    else:
+        raise unknown("scenario", name, bundled())
+
+
+def solve(
+    source: Source,
+    sets: Sets = None,
+    sensitivity: Annotated[
+        bool, typer.Option("--sensitivity", help="Solve again under one change at a time.")
+    ] = False,
+    plot: Plot = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Find the best thresholds, and say whether a penalty pays.
+
+    --plot draws utility against LR_t, or with --sensitivity a tornado plot.
+    """
+    import regsim
+    from regsim.views.solutions import solution_view
+
+    scenario = scenario_from(source, sets)
+    check_plot_file(plot, force)
+    solution = regsim.solve(scenario, sensitivity=sensitivity)
+    present(scenario.title, solution, lambda: solution_view(solution), json)
+    if plot and solution.sensitivity:
+        regsim.plots.save(regsim.plots.tornado(solution.sensitivity), plot)
+    elif plot:
+        regsim.plots.save(regsim.plots.penalty(regsim.penalty_curve(scenario)), plot)
+    elif sensitivity and not json:
+        typer.echo("Add --plot FILE for the tornado plot.", err=True)
+    saved(plot)
+
+
+def _present_result(result: "Result", data: dict[str, Any], json: bool, out: Path | None) -> None:
+    from regsim.views.results import result_view
+
+    words = {"findings": result.findings, "caveats": result.manifest.caveats}
+    title = result.scenario["title"]
+    present(title, {"title": title} | data | words, lambda: result_view(result), json)
+    saved(out)
+
+
+def compare(
+    source: Source, sets: Sets = None, out: Out = None, force: Force = False, json: Json = False
+) -> None:
+    """Play every policy on the same drugs and patients."""
+    from regsim.results.comparison import comparison
+
+    result, solution = comparison(scenario_from(source, sets), out, force, progress=True)
+    policies = {
+        name: {"thresholds": solution.policies[str(name)].thresholds} | figures
+        for name, figures in result.comparison.to_dict("index").items()
+    }
+    data = {
+        "policies": policies,
+        "choices": result.choices.to_dict("records"),
+        "solution": solution,
+    }
+    _present_result(result, data, json, out)
+
+
+def run(
+    source: Source, sets: Sets = None, out: Out = None, force: Force = False, json: Json = False
+) -> None:
+    """Play the scenario under its own policies."""
+    import regsim
+
+    result = regsim.run(scenario_from(source, sets), out, force=force, log=out is not None)
+    data: dict[str, Any] = {"summary": result.summary.to_dict("records")[0]}
+    for name in ("choices", "readers", "calibration"):
+        data[name] = getattr(result, name).to_dict("records")
+    _present_result(result, data, json, out)
+
+
+def design(
+    source: Source,
+    sets: Sets = None,
+    power: Annotated[
+        float | None, typer.Option(help="First find the smallest size with this power.")
+    ] = None,
+    every_look: Annotated[
+        bool, typer.Option("--every-look", help="Do not shorten long boundaries.")
+    ] = False,
+    plot: Plot = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Show each design's boundary, power and expected size.
+
+    Thresholds are the first regulator's. --plot draws each boundary over sample paths.
+    """
+    import regsim
+    from regsim.views.blueprints import blueprints_view
+
+    scenario = scenario_from(source, sets)
+    check_plot_file(plot, force)
+    found = regsim.design(scenario, power)
+    present(scenario.title, found, lambda: blueprints_view(found, power, every_look), json)
+    if plot:
+        regsim.plots.save(regsim.plots.boundaries(found), plot)
+    saved(plot)
+
+
+def sweep(
+    source: Source,
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="KEY=VALUES", help="A list such as 70,100,150, or START:STOP:STEP."),
+    ],
+    sets: Sets = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Solve each point; do not simulate.")
+    ] = False,
+    replicates: Annotated[int, typer.Option(help="Simulations of each point.")] = 1,
+    workers: Annotated[int | None, typer.Option(help="Processes. [default: all cores]")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")
+    ] = None,
+    out: Out = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Compare the policies over a grid of settings.
+
+    With --out, the same command resumes an interrupted sweep.
+    """
+    from regsim.results.grid import parse_values
+    from regsim.results.sweeps import Settings, swept
+
+    scenario, values = scenario_from(source, sets), pairs("--vary", vary, parse_values)
+    settings = {
+        "exact": exact,
+        "replicates": replicates,
+        "workers": workers,
+        "scheduler": scheduler,
+    }
+    result = swept(scenario, values, Settings.parse(settings), out, force, progress=True)
+    _present_result(result, {"points": result.points.to_dict("records")} if json else {}, json, out)
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(help="What run, compare or sweep saved with --out.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="[default: FOLDER/report.html]")
+    ] = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Turn a result folder into one self-contained HTML page."""
+    import regsim
+
+    page = str(regsim.report(folder, out, force=force))
+    if json:
+        present("", {"report": page}, list, json)
+    else:
+        print(page)
+
+
+def serve(
+    source: Source = "mixed",
+    sets: Sets = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Be the regulator, on a page in your browser."""
+    from regsim.web.server import serve_page
+
+    with needing("web"):
+        serve_page(source, scenario_from(source, sets), host, port, browser)

@@ -1,0 +1,169 @@
+"""Each design of a scenario laid out for a protocol: its boundary on every scale, and its chances."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from regsim.errors import naming
+from regsim.game.files import ScenarioLike, read_scenario
+from regsim.game.game import Game
+from regsim.game.optimiser import Optimiser
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.audit import Audit, audit
+from regsim.trials.boundary import CONTINUE, Boundary
+from regsim.trials.designs import Motive
+from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
+from regsim.trials.families.allocated import Allocated
+from regsim.trials.families.family import Truth
+from regsim.trials.schema import Rate, checked, validator
+from regsim.trials.simulation import sample
+from regsim.trials.sizing import smallest_size
+from regsim.trials.thresholds import Threshold
+from regsim.trials.trial import Trial
+
+_check_power = validator(Rate)
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """Per-look arrays are NaN where nothing wins. Pairs are for the null and the alternative."""
+
+    name: str
+    sponsors: list[str]
+    """The groups that it holds for, if the design's behaviour depends on the sponsor."""
+    threshold: Threshold
+    size: int
+    smallest_size: int | None
+    """With `power`, the size that was found; None if none reaches it."""
+    looks: Ints
+    scale: str
+    critical: Floats
+    """The z, t or count of successes that wins approval, toward the alternative."""
+    critical_other_side: Floats
+    """The same in the other tail, where there are two sides."""
+    p: Floats
+    """The one-sided nominal p-value of `critical`."""
+    likelihood_ratio: Floats
+    effect: Floats
+    """The estimate of the effect at `critical`."""
+    continues: Floats
+    """The outermost values of the statistic at which the trial goes on, by [end][look]."""
+    stopping: Floats
+    approving: Floats
+    approval: Floats
+    approval_se: Floats
+    expected_n: Floats
+    expected_n_se: Floats
+    allocation: Audit | None
+    caveats: list[str]
+    _trial: Trial = field(repr=False)
+    _boundary: Boundary = field(repr=False)
+    _lean: int = field(repr=False)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({', '.join(self.sponsors)})" if self.sponsors else self.name
+
+    @property
+    def hypotheses(self) -> tuple[float, Truth]:
+        return self._trial.family.null, self._trial.family.alternative
+
+    @property
+    def gives_up(self) -> bool:
+        """Whether a trial can stop early without approval."""
+        return bool((self.stopping - self.approving)[:, :-1].max(initial=0) > 1e-12)
+
+    @property
+    def gives_up_edges(self) -> Floats:
+        """The ends of `continues` beyond which a trial stops without approval, and NaN elsewhere."""
+        step = 1.0 if self._trial.family.discrete else 1e-9
+        wins = [
+            abs(self.continues - edge) <= step for edge in (self.critical, self.critical_other_side)
+        ]
+        at_limit = self._trial.family.discrete & (
+            (self.continues == 0) | (self.continues == self.looks)
+        )
+        return np.where(wins[0] | wins[1] | at_limit | (not self.gives_up), np.nan, self.continues)
+
+    def sample_paths(self, truth: Truth, trials: int, seed: int = 1) -> Floats:
+        """The statistic of sampled trials at each look, and NaN after they stop."""
+        paths = np.full((trials, len(self.looks)), np.nan)
+        sample(self._trial, self._boundary, truth, np.arange(trials), seed, paths, self._lean)
+        return self._trial.family.reported(paths, self.looks)
+
+
+def design(scenario: ScenarioLike, power: float | None = None) -> list[Blueprint]:
+    """Lay out every design under the first regulator's policy.
+
+    With `power`, each design first takes the smallest size that reaches it at the same threshold.
+    """
+    scenario = read_scenario(scenario)
+    power = None if power is None else checked(_check_power, power, "power")
+    thresholds = Optimiser(Game(scenario)).thresholds(scenario.regulators[0].policy)
+    blueprints = []
+    for (name, design), threshold in zip(scenario.designs.items(), thresholds, strict=True):
+        for motive, groups in scenario.motives(name).items():
+            with naming(f"designs.{name}"):
+                sized = None
+                if power and threshold != np.inf:
+                    sized = smallest_size(design, scenario.endpoint, threshold, power, motive)
+                trial = scenario.trial(sized or design)
+                blueprints.append(_blueprint(name, groups, trial, threshold, motive, bool(sized)))
+    return blueprints
+
+
+def _blueprint(
+    name: str, groups: list[str], trial: Trial, threshold: Threshold, motive: Motive, sized: bool
+) -> Blueprint:
+    family, looks, region = trial.family, trial.looks, trial.region(threshold)
+    boundary, sampling = trial.boundary(region, motive=motive), DEFAULT_SAMPLING.afforded(trial)
+    truths = [family.null, family.alternative]
+    result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
+    least = trial.least_winning(region)
+
+    def on_scale(scale: Callable[[Floats, Ints], Floats], statistic: Floats) -> Floats:
+        values, there = np.full(len(looks), np.nan), np.isfinite(statistic)
+        values[there] = scale(statistic[there], looks[there])
+        return values
+
+    other_side, (bottom, top) = region.lower, boundary.extent(CONTINUE)
+    if family.discrete:
+        other_side = np.where(other_side > 0, np.ceil(other_side) - 1, np.nan)
+        bottom, top = np.ceil(bottom).clip(0) + 0.0, np.minimum(np.ceil(top) - 1, looks)
+        bottom, top = np.where(bottom <= top, [bottom, top], np.nan)
+    with np.errstate(over="ignore"):
+        ratio = np.exp(on_scale(family.log_lr, least))
+    caveats = trial.caveats(threshold)
+    if not family.as_planned(looks):
+        caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
+    if result.trials:
+        caveats.append(
+            f"Chances are from {result.trials:,} simulated trials; ± is a standard error."
+        )
+    return Blueprint(
+        name=name,
+        sponsors=groups if trial.design.personal or trial.design.steerable else [],
+        threshold=threshold,
+        size=trial.design.size,
+        smallest_size=trial.design.size if sized else None,
+        looks=looks,
+        scale=family.scale_name,
+        critical=on_scale(family.reported, least),
+        critical_other_side=on_scale(family.reported, other_side),
+        p=on_scale(family.nominal_p, least),
+        likelihood_ratio=ratio,
+        effect=on_scale(family.estimate, least),
+        continues=np.array([on_scale(family.reported, end) for end in (bottom, top)]),
+        stopping=result.stopping,
+        approving=result.approving,
+        approval=result.approval,
+        approval_se=result.approval_se,
+        expected_n=result.expected_n,
+        expected_n_se=result.expected_n_se,
+        allocation=audit(trial, boundary, motive.lean) if isinstance(family, Allocated) else None,
+        caveats=caveats,
+        _trial=trial,
+        _boundary=boundary,
+        _lean=motive.lean,
+    )

@@ -1,0 +1,42 @@
+"""Several policies on the same drugs and patients."""
+
+from collections.abc import Callable
+
+from regsim.game.optimiser import Optimiser
+from regsim.game.outcome import Outcome
+from regsim.market.log import Log, play
+from regsim.market.tally import Mean, Tally
+
+RATES = ("false_approval_rate", "power", "patients")
+BASELINES = {"gain": "naive", "gain_over_uniform": "uniform"}
+
+
+class Contest:
+    """One market for each policy, played in step, so that their differences are paired by drug.
+
+    `keep` gets each stretch of rounds, by policy.
+    """
+
+    def __init__(
+        self,
+        optimiser: Optimiser,
+        policies: dict[str, Outcome],
+        keep: Callable[[dict[str, Log]], None] = lambda logs: None,
+    ) -> None:
+        self.tallies = {name: Tally(optimiser.game) for name in policies}
+        self.gains = {(name, other): Mean() for name in policies for other in BASELINES.values()}
+        markets = [play(optimiser, tuple(each.thresholds.values())) for each in policies.values()]
+        for stretch in zip(*markets, strict=True):
+            logs = dict(zip(policies, stretch, strict=True))
+            for name, log in logs.items():
+                self.tallies[name].add(log)
+            for (one, other), gain in self.gains.items():
+                gain.add(logs[one].utility - logs[other].utility)
+            keep(logs)
+
+    def figures(self, policy: str) -> dict[str, float]:
+        figures = self.tallies[policy].figures()
+        for name, baseline in BASELINES.items():
+            gain = self.gains[policy, baseline]
+            figures |= {name: gain.value, f"{name}_se": gain.se}
+        return figures

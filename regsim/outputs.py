@@ -1,0 +1,37 @@
+"""Single output files, such as plots and pages. Each appears whole, and replaces nothing unasked."""
+
+import secrets
+from pathlib import Path
+
+from regsim.errors import InputError, writing
+
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_file(path: Path | None, force: bool) -> None:
+    """Refuse, before any work, a file that cannot or should not be written."""
+    if path is None:
+        return
+    with writing(path):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; name a file")
+        if path.exists() and not force:
+            raise InputError(f"{path} already exists; use --force to replace it")
+
+
+def check_plot_file(path: Path | None, force: bool) -> None:
+    if path is not None and path.suffix.lower() not in PLOT_FORMATS:
+        raise InputError(f"plot: {path} should end in one of {', '.join(PLOT_FORMATS)}")
+    check_file(path, force)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with writing(path):
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{secrets.token_hex(4)}.partial")
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

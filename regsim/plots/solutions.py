@@ -1,0 +1,65 @@
+"""Figures of solutions."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from regsim.game.penalty_curve import PenaltyCurve
+from regsim.game.sensitivity import Sensitivity
+from regsim.palette import BLACK, BLUE, GREY, POLICIES, VERMILION
+from regsim.plots.canvas import band, canvas
+
+
+def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
+    """From `penalty_curve`: utility against one design's threshold, in a panel for each curve."""
+    size = (6.4, 3.8) if len(curves) == 1 else (3.9, 3.4)
+    with canvas(len(curves), size=size) as (figure, panels):
+        for index, (panel, curve) in enumerate(zip(panels, curves, strict=True)):
+            band(panel, curve.ratio, curve.utility, curve.utility_se, color=BLACK)
+            at_pw, best = np.abs(curve.ratio - curve.pw).argmin(), curve.utility.argmax()
+            marks = [
+                (at_pw, "naive", f"P·W = {curve.pw:.3g}"),
+                (best, "optimal", "best on this curve"),
+            ]
+            for at, policy, label in marks:
+                panel.plot(
+                    curve.ratio[at], curve.utility[at], "o", color=POLICIES[policy], label=label
+                )
+            if curve.deterrence:
+                label = f"deters above {curve.deterrence:.3g}"
+                panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)
+            panel.set(
+                xscale="log", xlabel=f"ratio asked of {curve.design}", ylabel="utility per drug"
+            )
+            panel.set_title(titles[index] if titles else "With every other design at P·W")
+            panel.legend()
+    return figure
+
+
+def tornado(sensitivity: Sensitivity) -> Figure:
+    """From `solve(..., sensitivity=True)`: how each change moves the two answers, and its cost."""
+    rows = sorted(sensitivity.variations, key=lambda each: each.loss.value)
+    titles = {
+        "ban": "ban − naive",
+        "penalty": "optimal − uniform",
+        "loss": "the recommended policy's loss",
+    }
+    with canvas(3, size=(3.9, 1.5 + 0.28 * len(rows)), sharey=True) as (figure, panels):
+        for panel, (name, title) in zip(panels, titles.items(), strict=True):
+            base, gains = getattr(sensitivity.baseline, name), [getattr(row, name) for row in rows]
+            turned = [name != "loss" and gain.answer != base.answer for gain in gains]
+            errors = [2 * gain.se for gain in gains]
+            panel.use_sticky_edges = False
+            panel.barh(
+                range(len(rows)), [gain.value - base.value for gain in gains], left=base.value,
+                xerr=errors if any(errors) else None,
+                color=[VERMILION if turn else BLUE for turn in turned],
+            )  # fmt: skip
+            panel.axvline(0, color=GREY, lw=0.8, ls=":")
+            line = panel.axvline(base.value, color=BLACK, lw=1, label="as given")
+            panel.set(title=title, xlabel="utility per drug")
+            panel.locator_params("x", nbins=4)
+        panels[0].set_yticks(range(len(rows)), [row.change for row in rows])
+        key = [line, Patch(color=VERMILION, label="the verdict changes")]
+        figure.legend(handles=key, loc="outside lower center", ncols=2)
+    return figure

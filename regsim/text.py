@@ -1,0 +1,29 @@
+"""Read a text file as people save it."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from regsim.errors import InputError
+
+
+def read_bytes(path: Path, most_megabytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_megabytes * 2**20 + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > most_megabytes * 2**20:
+        raise InputError(f"{path} is larger than the limit of {most_megabytes} MB")
+    return content
+
+
+def read_text(path: Path, most_megabytes: int) -> str:
+    """UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_bytes(
+        read_bytes(path, most_megabytes), cp_isolation=encodings, threshold=1.0
+    ).best()
+    if text is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)

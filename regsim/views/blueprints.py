@@ -1,0 +1,118 @@
+"""The view of `design`."""
+
+import math
+
+import numpy as np
+
+from regsim.game.blueprints import Blueprint
+from regsim.game.wording import figure, percent, share_text, threshold_text
+from regsim.views.sections import Row, Section
+
+MOST_LOOKS_SHOWN = 20
+
+
+def blueprints_view(
+    blueprints: list[Blueprint], power: float | None = None, every_look: bool = False
+) -> list[Section]:
+    sections = [_looks(each, every_look) for each in blueprints]
+    caveats = dict.fromkeys(caveat for each in blueprints for caveat in each.caveats)
+    key = (
+        "Each row of a boundary is the least result that wins approval. p is one-sided and nominal. "
+        "H0 is the null and H1 the alternative."
+    )
+    sizes = [] if power is None else [_on_size(each, power) for each in blueprints]
+    return [
+        *sections,
+        Section("Power and size", [_summary(each) for each in blueprints], sizes),
+        _allocations(blueprints),
+        Section("Notes", sentences=[key, *caveats]),
+    ]
+
+
+def _looks(blueprint: Blueprint, every_look: bool) -> Section:
+    total = len(blueprint.looks)
+    shown = np.arange(total)
+    notes = []
+    if total > MOST_LOOKS_SHOWN and not every_look:
+        shown = np.arange(1, MOST_LOOKS_SHOWN + 1) * total // MOST_LOOKS_SHOWN - 1
+        notes.append(
+            f"These are {len(shown)} of {total:,} looks, and each row's chances are since the row "
+            "above. --every-look shows all."
+        )
+    chances = np.array([blueprint.stopping, blueprint.approving]).cumsum(axis=-1)[..., shown]
+    stopping, approving = np.diff(chances, prepend=0)
+    digits = ".0f" if blueprint.scale == "successes" else ".4f"
+    rows = [
+        {
+            "n": f"{blueprint.looks[look]:,}",
+            blueprint.scale: _number(blueprint.critical[look], digits) or "none",
+            "other side": _number(blueprint.critical_other_side[look], digits),
+            "p": _number(blueprint.p[look], ".3g"),
+            "ratio": _number(blueprint.likelihood_ratio[look], ".4g"),
+            "effect": _number(blueprint.effect[look], ".4g"),
+            "goes on": _range(*blueprint.continues[:, look], digits) * blueprint.gives_up,
+            "stop H0": percent(stopping[0, row]),
+            "stop H1": percent(stopping[1, row]),
+            "win H0": percent(approving[0, row]),
+            "win H1": percent(approving[1, row]),
+        }
+        for row, look in enumerate(shown)
+    ]
+    needs = "banned" if blueprint.threshold == math.inf else threshold_text(blueprint.threshold)
+    ratio = "likelihood ratio " * (isinstance(blueprint.threshold, float) and needs != "banned")
+    return Section(f"{blueprint.label}: {ratio}{needs}", rows, notes, labels=0)
+
+
+def _number(value: float, digits: str) -> str:
+    return "" if math.isnan(value) else format(value, digits)
+
+
+def _range(bottom: float, top: float, digits: str) -> str:
+    digits = digits.replace("4", "2")
+    if math.isnan(bottom):
+        return "" if math.isnan(top) else f"to {top:{digits}}"
+    if math.isnan(top):
+        return f"from {bottom:{digits}}"
+    return f"{min(bottom, top):{digits}} to {max(bottom, top):{digits}}"
+
+
+def _summary(each: Blueprint) -> Row:
+    return {
+        "design": each.label,
+        "largest n": f"{each.size:,}",
+        "false approvals": share_text(each.approval[0], each.approval_se[0], decimals=3),
+        "power": share_text(each.approval[1], each.approval_se[1], decimals=3),
+        "mean n, H0": figure(each.expected_n[0], each.expected_n_se[0], decimals=1),
+        "mean n, H1": figure(each.expected_n[1], each.expected_n_se[1], decimals=1),
+    }
+
+
+def _on_size(each: Blueprint, power: float) -> str:
+    if each.smallest_size is None:
+        return (
+            f"No size within the limits gives {each.label} a power of {power:g}; it is unchanged."
+        )
+    about = "about " * bool(each.approval_se.any())
+    return f"{each.label} first reaches a power of {power:g} at {about}n = {each.smallest_size:,}."
+
+
+def _allocations(blueprints: list[Blueprint]) -> Section:
+    rows = [
+        {
+            "design": each.label,
+            "bias": figure(audit.bias, audit.bias_se),
+            "right guesses": share_text(audit.predictability, audit.predictability_se),
+            "arm gap": figure(audit.arm_imbalance, audit.arm_imbalance_se, 1),
+            "covariate gap": figure(audit.covariate_imbalance, audit.covariate_imbalance_se, 1)
+            * bool(audit.covariate_imbalance),
+            "power": share_text(each.approval[1], each.approval_se[1]),
+            "worse treated": figure(audit.worse_treated, audit.worse_treated_se, 1),
+        }
+        for each in blueprints
+        if (audit := each.allocation)
+    ]
+    key = (
+        "Simulated, for a drug that works. A gap is the difference between the arms' sizes, overall "
+        "or within half of a covariate. Worse treated counts patients per trial."
+    )
+    return Section("Allocation rules", rows, [key] * bool(rows))

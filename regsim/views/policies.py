@@ -1,0 +1,57 @@
+"""The tables of policies that `solve` and `compare` share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from regsim.game.outcome import Meaning, Outcome
+from regsim.game.wording import figure, interval_text, percent, share_text, threshold_text
+from regsim.views.sections import Row, Section, without_repeats
+
+
+def threshold_rows(
+    policy: str, solved: Outcome, played: dict[str, dict[str, float]] | None = None
+) -> list[Row]:
+    """A row for each design, and for wherever else sponsors go. `played` overrides the responses."""
+    responses = played or solved.responses
+    elsewhere = (place for shares in responses.values() for place in shares)
+    rows = []
+    for design in dict.fromkeys([*solved.thresholds, *elsewhere]):
+        threshold, meaning = solved.thresholds.get(design), solved.meanings.get(design)
+        choosers = [
+            group if shares[design] > 0.9995 else f"{group} ({percent(shares[design])})"
+            for group, shares in responses.items()
+            if shares.get(design, 0) >= 0.0005
+        ]
+        rows.append(
+            {
+                "policy": policy,
+                "design": design,
+                "threshold": "" if threshold is None else threshold_text(threshold),
+                "chosen_by": ", ".join(choosers),
+                "meaning": "banned" if threshold == float("inf") else _meaning(meaning),
+            }
+        )
+    return rows
+
+
+def _meaning(meaning: Meaning | None) -> str:
+    if meaning is None:
+        return ""
+    same = meaning.same_for and f"same for {interval_text(*meaning.same_for)}"
+    return "; ".join(filter(None, (meaning.needs, same)))
+
+
+def announcements(rows: list[Row]) -> Section:
+    rows = [{key.replace("_", " "): text for key, text in row.items()} for row in rows]
+    title = "What is announced, and who chooses which design"
+    return Section(title, without_repeats(rows, "policy"), labels=5)
+
+
+def rates(figures: Mapping[Any, Any]) -> Row:
+    return {
+        "false approvals": share_text(
+            figures["false_approval_rate"], figures["false_approval_rate_se"]
+        ),
+        "power": share_text(figures["power"], figures["power_se"]),
+        "patients": figure(figures["patients"], figures["patients_se"], decimals=1),
+    }

@@ -1,0 +1,125 @@
+"""The views of a run, a comparison and a sweep. They read stored tables alone."""
+
+from typing import Any
+
+import pandas as pd
+
+from regsim.game.wording import count, figure, share_text
+from regsim.results.points import pooled, value_text, varied_keys
+from regsim.results.result import Result
+from regsim.trials.evaluation import share_se
+from regsim.views.policies import announcements, rates
+from regsim.views.sections import Row, Section, without_repeats
+
+MOST_POINTS_SHOWN = 30
+
+
+def result_view(result: Result) -> list[Section]:
+    """The finding comes last."""
+    view = {"run": _run, "comparison": _comparison, "sweep": _sweep}[result.manifest.kind]
+    title = "What happened" if result.manifest.kind == "run" else "Does penalising pay?"
+    notes = Section("Notes", sentences=result.manifest.caveats)
+    return [*view(result), notes, Section(title, sentences=result.findings)]
+
+
+def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    return table.to_dict("records")
+
+
+def _share(row: dict[str, Any], name: str) -> str:
+    return share_text(row[name], row[f"{name}_se"])
+
+
+def _figure(row: dict[str, Any], name: str) -> str:
+    return figure(row[name], row[f"{name}_se"])
+
+
+def _run(result: Result) -> list[Section]:
+    overall, several = _records(result.summary)[0], len(result.scenario["regulators"]) > 1
+    choices = [
+        {
+            "sponsors": row["group"],
+            "regulator": row["regulator"] if several and not pd.isna(row["regulator"]) else "",
+            "design": row["design"],
+            "share": _share(row, "share") if row["share"] < 1 else "all",
+            "drug works": _share(row, "effective"),
+            "approved": _share(row, "approved") if not pd.isna(row["regulator"]) else "",
+        }
+        for row in _records(result.choices)
+    ]
+    totals = [rates(overall) | {"utility": _figure(overall, "utility")}]
+    return [
+        Section("Per drug (± one standard error)", totals, labels=0),
+        Section("Who chose what", without_repeats(choices, "sponsors"), labels=3),
+        readers(result.readers),
+        _calibration(result.calibration),
+    ]
+
+
+def readers(table: pd.DataFrame) -> Section:
+    rows = [
+        {
+            "reader": row["reader"],
+            "false convictions": _share(row, "false_convictions"),
+            "missed drugs": _share(row, "missed"),
+            "utility": _figure(row, "utility"),
+            "Brier score": _figure(row, "brier"),
+        }
+        for row in _records(table)
+    ]
+    return Section("How the readers fare", rows)
+
+
+def _calibration(table: pd.DataFrame) -> Section:
+    """Mean belief beside the truth, by design and by which way the reader leans."""
+    rows: list[Row] = []
+    table = table.assign(half=table.belief_from >= 0.5)
+    for (reader, design, half), part in table.groupby(["reader", "design", "half"], sort=False):
+        weights = part.drugs / part.drugs.sum()
+        works, drugs = weights @ part.effective, part.drugs.sum()
+        rows.append(
+            {
+                "reader": str(reader),
+                "design": str(design),
+                "belief": "50% or more" if half else "under 50%",
+                "drugs": f"{drugs:,}",
+                "mean belief": share_text(weights @ part.belief),
+                "drug works": share_text(works, share_se(works, drugs)),
+            }
+        )
+    return Section("Calibration", without_repeats(rows, "reader"), labels=3)
+
+
+def _comparison(result: Result) -> list[Section]:
+    table, scenario = result.comparison.reset_index(), result.scenario
+    solved = "solved" if table.exact_se.max() > 0 else "exact"
+    outcomes = [{"policy": row["policy"]} | rates(row) for row in _records(table)]
+    utilities = [
+        {
+            "policy": row["policy"],
+            solved: "" if pd.isna(row["exact"]) else _figure(row, "exact"),
+            "simulated": figure(row["simulated"], row["se"]),
+            "paired gain over naive": _figure(row, "gain") * (row["policy"] != "naive"),
+        }
+        for row in _records(table)
+    ]
+    drugs = count(scenario["rounds"] * sum(each["count"] for each in scenario["sponsors"]), "drug")
+    real = ", as drugs really behave" * ("truth" in scenario)
+    return [
+        announcements(_records(result.thresholds)),
+        Section(f"What follows, per drug{real}", outcomes),
+        Section(f"Utility per drug (the same {drugs} for all; ± one standard error)", utilities),
+    ]
+
+
+def _sweep(result: Result) -> list[Section]:
+    keys, points = varied_keys(result.points), pooled(result.points)
+    rows = [
+        {key: value_text(row[key]) for key in keys}
+        | {name: _figure(row, name) for name in ("naive", "ban", "uniform", "optimal")}
+        for row in _records(points.head(MOST_POINTS_SHOWN))
+    ]
+    more = [f"These are the first {len(rows)} of {len(points):,} points."] * (
+        len(points) > len(rows)
+    )
+    return [Section("Utility per drug", rows, more, labels=len(keys))]

@@ -1,0 +1,108 @@
+"""The view of `solve`."""
+
+import math
+from collections.abc import Iterator
+
+from regsim.game.paper import Paper
+from regsim.game.sensitivity import Sensitivity
+from regsim.game.solution import Solution
+from regsim.game.verdict import Gain
+from regsim.game.wording import figure, listed, threshold_text
+from regsim.views.policies import announcements, rates, threshold_rows
+from regsim.views.sections import Section, without_repeats
+
+
+def solution_view(solution: Solution) -> list[Section]:
+    policies, notes = solution.policies, list(solution.caveats)
+    if solution.set_aside:
+        notes.insert(0, f"This sets aside {listed(solution.set_aside)}. `compare` plays it all.")
+    outcomes = [
+        {"policy": name}
+        | rates(vars(each))
+        | {"utility": figure(each.utility, each.utility_se)}
+        | {
+            "true utility": figure(each.true_utility, each.true_utility_se)
+            * ("informed" in policies)
+        }
+        for name, each in policies.items()
+    ]
+    return [
+        announcements([row for item in policies.items() for row in threshold_rows(*item)]),
+        Section("What follows, per drug", outcomes),
+        *([_paper(solution, solution.paper)] if solution.paper else []),
+        _boundaries(solution),
+        Section("Notes", sentences=notes),
+        Section("Does penalising pay?", sentences=solution.verdict.sentences),
+        *([_sensitivity(solution.sensitivity)] if solution.sensitivity else []),
+    ]
+
+
+def _paper(solution: Solution, paper: Paper) -> Section:
+    chances = {
+        "α": paper.alpha, "β": paper.beta, "Δ0": paper.delta_0, "Δa": paper.delta_a,
+        "δ": paper.delta, "ε": paper.epsilon,
+    }  # fmt: skip
+    row = {"P·W": f"{paper.pw:.6g}"} | {name: figure(v, paper.se) for name, v in chances.items()}
+    title = "Gandenberger's quantities, with both designs judged at P·W"
+    return Section(title, [row], list(_on_the_paper(solution, paper)), labels=0)
+
+
+def _on_the_paper(solution: Solution, paper: Paper) -> Iterator[str]:
+    outcome, sign = ("holds", ">") if paper.condition_holds else ("fails", "≤")
+    yield (
+        f"The condition for a penalty, Δ0·P·W > Δa, {outcome}: "
+        f"{paper.delta_0 * paper.pw:.4g} {sign} {paper.delta_a:.4g}."
+    )
+    about = "about " * (paper.se > 0)
+    if solution.deterrence == math.inf:
+        yield "With LR_f = P·W, no LR_t deters every selfish sponsor from the target design."
+    elif solution.deterrence == 0:
+        yield "With LR_f = P·W, selfish sponsors avoid the target design at any LR_t."
+    elif solution.deterrence is not None:
+        point = f"{solution.deterrence:.{2 if paper.se else 5}g}"
+        yield f"With LR_f = P·W, an LR_t above {about}{float(point):g} deters selfish sponsors."
+    if solution.least_credibility:
+        yield (
+            "A ban deters those who watch the record only if the regulator keeps its word with a "
+            f"chance above {about}{solution.least_credibility:.{2 if paper.se else 4}f}."
+        )
+
+
+def _boundaries(solution: Solution) -> Section:
+    optimal = solution.policies["optimal"]
+    rows = [
+        {"design": design, "boundary": boundary, "utility": figure(each.utility, each.utility_se)}
+        for design, families in solution.boundaries.items()
+        for boundary, each in (
+            (f"constant ratio {threshold_text(optimal.thresholds[design])}", optimal),
+            *((str(level.threshold), level) for level in families.values()),
+        )
+    ]
+    ceiling = solution.ceiling is not None and (
+        f"No policy can earn more than {figure(solution.ceiling)}, which takes one analysis of the "
+        "largest sample, with patients free."
+    )
+    title = "The best level of each boundary" if rows else "The ceiling"
+    return Section(title, without_repeats(rows, "design"), [ceiling] if ceiling else [], labels=2)
+
+
+def _sensitivity(found: Sensitivity) -> Section:
+    def gain(each: Gain) -> str:
+        return figure(each.value, each.se, decimals=4)
+
+    rows = [
+        {
+            "change": each.change,
+            "verdict": "changes" * each.verdict_changes,
+            "ban − naive": gain(each.ban),
+            "optimal − uniform": gain(each.penalty),
+            "it earns": figure(each.utility, each.utility_se, decimals=4),
+            "and loses": gain(each.loss),
+        }
+        for each in (found.baseline, *found.variations)
+    ]
+    key = (
+        "Each row is solved again by a regulator who knows the change. The last two columns follow "
+        "the policy recommended above, and what it loses against that regulator's best."
+    )
+    return Section("Which assumptions drive the answer", rows, [key, *found.sentences], labels=2)
