@@ -24,7 +24,7 @@ from .game.stakes import Stakes as Stakes
 from .game.stakes import Truth as Truth
 from .results.comparison import compare as compare
 from .results.folders import load as load
-from .results.points import pooled as pooled
+from .results.pooling import pooled as pooled
 from .results.result import Result as Result
 from .results.runs import run as run
 from .results.sweeps import sweep as sweep

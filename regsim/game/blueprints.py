@@ -55,6 +55,8 @@ class Blueprint:
     approval_se: Floats
     expected_n: Floats
     expected_n_se: Floats
+    trials: int | None
+    """The number of simulated trials behind the chances, or None if they are exact."""
     allocation: Audit | None
     caveats: list[str]
     _trial: Trial = field(repr=False)
@@ -137,10 +139,6 @@ def _blueprint(
     caveats = trial.caveats(threshold)
     if not family.as_planned(looks):
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
-    if result.trials:
-        caveats.append(
-            f"Chances are from {result.trials:,} simulated trials; ± is a standard error."
-        )
     return Blueprint(
         name=name,
         sponsors=groups if trial.design.personal or trial.design.steerable else [],
@@ -161,6 +159,7 @@ def _blueprint(
         approval_se=result.approval_se,
         expected_n=result.expected_n,
         expected_n_se=result.expected_n_se,
+        trials=result.trials,
         allocation=audit(trial, boundary, motive.lean) if isinstance(family, Allocated) else None,
         caveats=caveats,
         _trial=trial,

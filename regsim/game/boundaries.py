@@ -14,7 +14,7 @@ from regsim.trials.endpoints import Normal
 from regsim.trials.evaluation import DEFAULT_SAMPLING, evaluate
 from regsim.trials.families.allocated import Allocated
 from regsim.trials.schema import MOST_PATIENTS
-from regsim.trials.thresholds import AlphaRule, Shape, Spending
+from regsim.trials.thresholds import SMALLEST_SHAPE_ALPHA, AlphaRule, Shape, Spending
 from regsim.trials.trial import Trial
 
 Family = Callable[..., AlphaRule]
@@ -67,7 +67,7 @@ def best_levels(game: Game, optimal: Thresholds) -> dict[str, dict[str, BestLeve
 
 def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> BestLevel:
     """Scan alpha on a log scale, and close in on the best, to three significant digits."""
-    trial, highest = game.trials[design], game.scenario.stakes.max_alpha or 0.99
+    trial, highest = game.searched[design], game.scenario.stakes.max_alpha or 0.99
 
     def policy(alpha: float) -> Thresholds:
         rule = family(alpha=alpha, sides=trial.endpoint.sides())
@@ -80,7 +80,7 @@ def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> 
         return utility(game, thresholds, SEARCH_SAMPLE)[0]
 
     def level(alpha: float) -> float:
-        return min(float(f"{alpha:.3g}"), highest)
+        return max(min(float(f"{alpha:.3g}"), highest), SMALLEST_SHAPE_ALPHA)
 
     # The best alpha is below 1/(P·W), which is what the worst boundary at P·W can spend.
     step, top = math.log(3), min(highest, 1 / game.scenario.stakes.pw)

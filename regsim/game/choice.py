@@ -12,21 +12,12 @@ NO_TRIAL = -1
 
 
 @kernel
-def _best(payoffs: Floats, ranks: Ints, position: int) -> float:
+def _best(payoffs: Floats, menu: Ints) -> float:
     best = 0.0  # running no trial
-    for design in ranks[position]:
+    for design in menu:
         if design >= 0:
-            best = max(best, payoffs[design, position])
+            best = max(best, payoffs[design])
     return best
-
-
-@kernel
-def _choice(payoffs: Floats, ranks: Ints, position: int) -> int:
-    best = _best(payoffs, ranks, position)
-    for design in ranks[position]:
-        if design >= 0 and payoffs[design, position] >= best - INDIFFERENCE:
-            return design
-    return NO_TRIAL
 
 
 @kernel
@@ -35,45 +26,64 @@ def choices(payoffs: Floats, ranks: Ints) -> Ints:
 
     `payoffs` is by [design][position].
     """
-    chosen = np.empty(len(ranks), np.int64)
-    for position in range(len(ranks)):
-        chosen[position] = _choice(payoffs, ranks, position)
+    chosen = np.full(len(ranks), NO_TRIAL)
+    for position, menu in enumerate(ranks):
+        best = _best(payoffs[:, position], menu)
+        for design in menu:
+            if design >= 0 and payoffs[design, position] >= best - INDIFFERENCE:
+                chosen[position] = design
+                break
     return chosen
 
 
 @kernel
+def _range(weights: Floats, least: Floats, most: Floats) -> tuple[float, float]:
+    """The range of a weighted sum of figures that each lie within a range."""
+    low = high = 0.0
+    for i, weight in enumerate(weights):
+        low += weight * (least[i] if weight > 0 else most[i])
+        high += weight * (most[i] if weight > 0 else least[i])
+    return low, high
+
+
+@kernel
 def utility_ceilings(
-    least: Floats, most: Floats, gain_least: Floats, gain_most: Floats, ranks: Ints, doubts: Floats
-) -> tuple[Floats, Floats]:
+    least: Floats, most: Floats, slots: Ints, payoff_weights: Floats, gain_weights: Floats,
+    ranks: Ints, doubts: Floats,
+) -> tuple[Floats, Floats]:  # fmt: skip
     """The most that the regulator can earn in each box of thresholds. For a point, what it earns.
 
-    A sponsor's payoff lies between `least` and `most`, and the regulator's gain from it between
-    `gain_least` and `gain_most`, each by [box][design][position]. Where payoffs are estimates, a
-    design within a position's `doubts` of its best counts as chosen if that is worse.
+    Figures lie between `least` and `most`, by [box][slot][figure], and `slots[design, position]`
+    says which apply. The weights give each position's payoff, and the regulator's gain from it.
+    Where payoffs are estimates, a design within a position's `doubts` of its best counts as chosen
+    if that is worse.
 
     Also returns how much each design's range contributes to the looseness of each ceiling.
     """
-    boxes, designs, _ = least.shape
+    boxes, designs = len(least), len(slots)
     ceilings, looseness = np.zeros(boxes), np.zeros((boxes, designs))
+    low, high = np.empty(designs), np.empty(designs)
     for box in range(boxes):
-        for at in range(len(ranks)):
-            floor, roof = _best(least[box], ranks, at), _best(most[box], ranks, at)
+        for at, menu in enumerate(ranks):
+            for design in range(designs):
+                slot = slots[design, at]
+                low[design], high[design] = _range(payoff_weights[at], least[box, slot], most[box, slot])
+            floor, roof = _best(low, menu), _best(high, menu)
             ceiling, caution, earlier = -np.inf, np.inf, -np.inf
             candidates, settled = 0, False
-            for design in ranks[at]:
+            for design in menu:
                 if design < 0:
                     break
-                low, high = least[box, design, at], most[box, design, at]
-                if not settled and high >= floor - INDIFFERENCE and high > earlier:
-                    ceiling = max(ceiling, gain_most[box, design, at])
-                    looseness[box, design] += (
-                        gain_most[box, design, at] - gain_least[box, design, at]
-                    )
+                slot = slots[design, at]
+                worst, best = _range(gain_weights[at], least[box, slot], most[box, slot])
+                if not settled and high[design] >= floor - INDIFFERENCE and high[design] > earlier:
+                    ceiling = max(ceiling, best)
+                    looseness[box, design] += best - worst
                     candidates += 1
-                settled |= low >= roof - INDIFFERENCE
-                earlier = max(earlier, low)
-                if low > roof - doubts[at]:
-                    caution = min(caution, gain_most[box, design, at])
+                settled |= low[design] >= roof - INDIFFERENCE
+                earlier = max(earlier, low[design])
+                if low[design] > roof - doubts[at]:
+                    caution = min(caution, best)
             if not settled and floor <= INDIFFERENCE and earlier < 0:
                 ceiling = max(ceiling, 0.0)
                 candidates += 1
@@ -81,8 +91,7 @@ def utility_ceilings(
                 caution = min(caution, 0.0)
             ceilings[box] += min(ceiling, caution)
             if candidates > 1 or doubts[at] > 0:
-                for design in ranks[at]:
-                    if design >= 0 and most[box, design, at] >= floor - INDIFFERENCE - doubts[at]:
-                        spread = most[box, design, at] - least[box, design, at]
-                        looseness[box, design] += spread / len(ranks)
+                for design in menu:
+                    if design >= 0 and high[design] >= floor - INDIFFERENCE - doubts[at]:
+                        looseness[box, design] += (high[design] - low[design]) / len(ranks)
     return ceilings, looseness

@@ -1,33 +1,23 @@
-"""What a design is worth to each player, as a function of the log of its threshold: its *level*.
+"""A design's figures as a function of the log of its threshold: its *level*.
 
-A curve's *values* are by [level][row of `Game.weights`][position]. The optimiser asks a curve to
-enclose its values over intervals of levels, and to split intervals.
+Figures are by [level][motive that the design heeds][figure]. The optimiser asks a curve to enclose
+them over intervals of levels, and to split intervals.
 """
 
 import math
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 
 import numpy as np
 import scipy
 
-from regsim.game.game import ALPHA, SPONSOR, Game, Plan
+from regsim.game.game import SPONSOR, Game, Plan
 from regsim.trials.arrays import Floats
-from regsim.trials.attainable import every_log_ratio, resolution, same_decisions
+from regsim.trials.attainable import every_log_ratio, resolution
 from regsim.trials.evaluation import Sampling
-
-TOP = 700.0  # this level stands for infinity, and its negative for a ratio that anything meets
+from regsim.trials.steps import END, FIGURES, START, TOP, level_of, ratio_at, step_table
 
 # Simulated chances are optimised on this sample, and reported from another.
-SEARCH_SAMPLE = Sampling(trials=30_000, seed=2)
-
-
-def ratio_at(level: float) -> float:
-    return math.inf if level >= TOP else math.exp(level)
-
-
-def level_of(ratio: float) -> float:
-    return min(math.log(ratio), TOP)
+SEARCH_SAMPLE = Sampling(trials=30_000, seed=2, steps=130)
 
 
 class Curve(ABC):
@@ -35,32 +25,23 @@ class Curve(ABC):
     """Whether the curve holds every attainable threshold."""
     tolerance = 1e-12
     """Differences in utility that the curve cannot resolve."""
+    alpha_doubt = 0.0
+    """How far its false-approval chance may be from the truth."""
 
     def __init__(self, game: Game, design: int) -> None:
-        self.game, self.design, self.trial = game, design, game.trials[design]
+        self.game, self.design, self.trial = game, design, game.searched[design]
         self.centre = level_of(game.scenario.stakes.pw)
-        self.doubts = np.zeros(game.weights.shape[:2])
-        """How far each value may be from the truth, by [row][position]."""
-        # As the level rises, approval chances fall and sizes rise. So a payoff is the sum of a
-        # falling part and a rising one, and an interval's ends bound it.
-        is_approval = np.arange(game.weights.shape[-1]) < len(game.drugs.effects)
-        falls = (game.weights > 0) == is_approval
-        self._part_weights = np.array([game.weights * falls, game.weights * ~falls])
-
-    def _evaluate(self, level: float) -> Floats:
-        """By [falling or rising part][row][position]."""
-        ratio = ratio_at(level)
-        figures = self.game.figures(self.design, ratio, ratio, SEARCH_SAMPLE)
-        return np.add.reduce(self._part_weights * figures, axis=-1)
+        self.payoff_doubts = np.zeros(len(game.positions))
+        """How far each position's payoff may be from the truth."""
 
     @abstractmethod
-    def parts(self, levels: Floats) -> Floats:
-        """By [level][falling or rising part][row][position]."""
+    def figures(self, levels: Floats) -> Floats: ...
 
     def enclose(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """The least and the most that each value can be from `low` to `high`."""
-        start, end = self.parts(low), self.parts(high)
-        return end[:, 0] + start[:, 1], start[:, 0] + end[:, 1]
+        """The least and the most that each figure can be. If monotone, it is at the ends."""
+        start, end = self.figures(np.concatenate([low, high])).reshape(2, len(low), -1)
+        shape = len(low), -1, self.game.weights.shape[-1]
+        return np.minimum(start, end).reshape(shape), np.maximum(start, end).reshape(shape)
 
     def middle(self, low: Floats, high: Floats) -> Floats:
         """Halfway on a scale that stretches the levels near P·W, where optima usually lie."""
@@ -71,66 +52,41 @@ class Curve(ABC):
     def split(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Where each interval's first half ends and its second starts. NaN if it is indivisible."""
 
+    def same_decisions(self, level: float) -> tuple[float, float]:
+        """The levels around this one that are known to decide as it does."""
+        return level, level
+
     def refine(self, level: float) -> bool:
         """Look more closely around a level, and say whether that changed the picture."""
         return False
 
-    def _grid(self, points: int) -> Floats:
-        """Levels that crowd around P·W, which is among them, and reach both extremes."""
-        offsets = np.sinh(np.linspace(0, np.arcsinh(40), points // 2))
-        return np.unique([-TOP, *(self.centre - offsets), *(self.centre + offsets), TOP])
-
 
 class Steps(Curve):
-    """A monotone design on counts. Each step is evaluated when it is first visited."""
+    """A monotone design on counts."""
 
     exact = True
 
     def __init__(self, game: Game, design: int) -> None:
         super().__init__(game, design)
-        self._gap = resolution(self.trial)
-        # Known steps, sorted by their ends. A sentinel beyond the top spares a bounds check.
-        self._starts, self._ends, self._slots = [math.inf], [math.inf], [0]
-        self._values = np.empty((64, *self._part_weights.shape[:-1]))
-        self._index = np.array([self._starts, self._ends])
-        self._rows = np.array(self._slots)
+        self._gap, self._table = resolution(self.trial), step_table(self.trial, game.drugs.effects)
 
-    def _visit(self, level: float) -> None:
-        place = bisect_left(self._ends, level)
-        if self._starts[place] <= level:
-            return
-        ratio, slot = ratio_at(level), len(self._slots)
-        if slot == len(self._values):
-            self._values = np.concatenate([self._values, self._values])
-        self._values[slot] = self._evaluate(level)
-        boundary = self.game.boundary(Plan(self.design, ratio), ratio)
-        low, high = same_decisions(self.trial, self.game.region(self.design, ratio), boundary)
-        if level >= TOP:
-            low = min(low, TOP - self._gap)
-        elif high < math.inf:
-            high = min(high, TOP - self._gap)
-        self._ends.insert(place, max(level, min(high, self._starts[place] - 1e-13, TOP)))
-        self._starts.insert(place, min(level, low + self._gap * 0.6))
-        self._slots.insert(place, slot)
+    def _rows(self, levels: Floats) -> Floats:
+        return self._table.rows(self.trial, self.game.drugs.effects, levels)
 
-    def _places(self, levels: Floats) -> np.ndarray:
-        places = self._index[1].searchsorted(levels)
-        if len(new := levels[self._index[0, places] > levels]):
-            for level in set(new.tolist()):
-                self._visit(level)
-            self._index, self._rows = np.array([self._starts, self._ends]), np.array(self._slots)
-            places = self._index[1].searchsorted(levels)
-        return places
+    def figures(self, levels: Floats) -> Floats:
+        return self._rows(levels)[:, None, FIGURES]
 
-    def parts(self, levels: Floats) -> Floats:
-        places = self._places(levels)
-        return self._values[self._rows[places]]
+    def same_decisions(self, level: float) -> tuple[float, float]:
+        return tuple(self._rows(np.array([level]))[0, [START, END]].tolist())
 
     def split(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        places = self._places(self.middle(low, high))
-        start, end = self._index[:, places]
-        cut = np.where(end < high, end, np.where(start > low, start - self._gap * 0.6, np.nan))
-        return np.maximum(cut, low), np.minimum(cut + self._gap, high)
+        """Halves share the level between them, so that each split costs one new evaluation."""
+        end, start = self._rows(low)[:, END], self._rows(high)[:, START]
+        before = start - self._gap * 0.6
+        middle = self.middle(np.minimum(end + self._gap, before), before)
+        apart = start - end > self._gap
+        end[end >= high] = np.nan
+        return np.where(apart, middle, end), np.where(apart, middle, start)
 
 
 class Tabulated(Curve):
@@ -139,17 +95,26 @@ class Tabulated(Curve):
     levels: Floats
     values: Floats
 
+    def _evaluate(self, levels: Floats) -> Floats:
+        ratios = map(ratio_at, levels.tolist())
+        return np.array([self.game.figures(self.design, r, r, SEARCH_SAMPLE) for r in ratios])
+
     def _tabulate(self, levels: Floats) -> None:
-        self.levels, self.values = levels, np.array([self._evaluate(level) for level in levels])
+        self.levels, self.values = levels, self._evaluate(levels)
+
+    def _grid(self, points: int) -> Floats:
+        """Levels that crowd around P·W, which is among them, and reach both extremes."""
+        offsets = np.sinh(np.linspace(0, np.arcsinh(40), points // 2))
+        return np.unique([-TOP, *(self.centre - offsets), *(self.centre + offsets), TOP])
 
     def _add(self, levels: Floats) -> float:
-        """Evaluate more levels, and return how far the curve had been from the truth there."""
+        """Evaluate more levels, and return how far the curve's payoffs had been out there."""
         apart = np.abs(levels[:, None] - self.levels).min(axis=1) > 1e-9
         levels = np.unique(levels[apart])
         if not len(levels):
             return 0.0
-        values = np.array([self._evaluate(level) for level in levels])
-        error = np.abs(values - self.parts(levels)).max()
+        values = self._evaluate(levels)
+        error = (np.abs(values - self.figures(levels)) * np.abs(self.game.weights).max(axis=(0, 1))).max()
         places = self.levels.searchsorted(levels)
         self.levels = np.insert(self.levels, places, levels)
         self.values = np.insert(self.values, places, values, axis=0)
@@ -169,43 +134,40 @@ class Smooth(Tabulated):
         self._tabulate(self._grid(10))
         self._fit()
         if self.trial.is_exact:
-            self.tolerance = 1e-7
-            self.doubts[[SPONSOR]], self.doubts[ALPHA:] = 2e-8, 1e-9
+            # A continuous pilot is read in classes, so finer differences would mean nothing.
+            self.tolerance, self.alpha_doubt = 1e-5 if game.pilots else 1e-7, 1e-9
+            self.payoff_doubts += self.tolerance / 5
         else:
-            self.tolerance = 2e-4
-            self.doubts = 3 * self._standard_errors()
+            stakes, trials = game.scenario.stakes, SEARCH_SAMPLE.afforded(self.trial).trials
+            # Half the standard error of a utility, at a power of 3/4 and an alpha of 0.15/(P·W).
+            self.tolerance = stakes.prior_effective * math.sqrt((0.2 + 0.15 * stakes.pw) / trials) / 2
+            self.tolerance = min(self.tolerance, stakes.prior_effective / 20)
+            self.alpha_doubt = 3 * math.sqrt((stakes.max_alpha or 0) / trials)
+            self.payoff_doubts = 3 * self._standard_errors()
         # Halve each interval over which an approval chance moves far.
         largest_move = 0.04 if self.trial.is_exact else 0.12
         for _ in range(12):
-            chances = [self._approval(level) for level in self.levels]
-            wide = np.abs(np.diff(chances, axis=0)).max(axis=1) > largest_move
+            chances = self.values[..., : len(game.drugs.effects)]
+            wide = np.abs(np.diff(chances, axis=0)).max(axis=(1, 2)) > largest_move
             wide &= self.levels[1:] > min(self.centre, 0) - 3  # far lower, all is approved
             if not wide.any():
                 break
             self._add(self.middle(self.levels[:-1], self.levels[1:])[wide])
             self._fit()
 
-    def _approval(self, level: float) -> Floats:
-        ratio = ratio_at(level)
-        figures = self.game.figures(self.design, ratio, ratio, SEARCH_SAMPLE)
-        return figures[:, : len(self.game.drugs.effects)].ravel()
-
     def _standard_errors(self) -> Floats:
         ratio, (motives, which) = ratio_at(self.centre), self.game.motives[self.design]
         plans = [Plan(self.design, ratio, motive) for motive in motives]
         results = [self.game.characteristics(plan, ratio, SEARCH_SAMPLE) for plan in plans]
         errors = np.array([[*r.approval_se, *r.expected_n_se, 0.0] for r in results])[which]
-        doubts = np.sqrt(((self.game.weights * errors) ** 2).sum(axis=-1))
-        cap = self.game.scenario.stakes.max_alpha or 0.0
-        doubts[ALPHA:] = math.sqrt(cap * (1 - cap) / SEARCH_SAMPLE.afforded(self.trial).trials)
-        return doubts
+        return np.sqrt(((self.game.weights[SPONSOR] * errors) ** 2).sum(axis=-1))
 
     def _fit(self) -> None:
         stretched = np.arcsinh(self.levels - self.centre)
         with np.errstate(over="ignore"):  # slopes near zero overflow in a harmonic mean
             self._spline = scipy.interpolate.PchipInterpolator(stretched, self.values)
 
-    def parts(self, levels: Floats) -> Floats:
+    def figures(self, levels: Floats) -> Floats:
         return self._spline(np.arcsinh(levels - self.centre))
 
     def split(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
@@ -244,16 +206,15 @@ class Table(Tabulated):
         """A level decides as the first listed one at or above it."""
         return self.levels.searchsorted(levels - resolution(self.trial) / 3)
 
-    def parts(self, levels: Floats) -> Floats:
+    def figures(self, levels: Floats) -> Floats:
         return self.values[self._places(levels)]
 
     def enclose(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        ranges, which = np.unique(
-            [self._places(low), self._places(high)], axis=1, return_inverse=True
-        )
-        totals = [self.values[first : last + 1].sum(axis=1) for first, last in ranges.T]
-        least = np.array([total.min(axis=0) for total in totals])
-        return least[which], np.array([total.max(axis=0) for total in totals])[which]
+        places = [self._places(low), self._places(high)]
+        ranges, which = np.unique(places, axis=1, return_inverse=True)
+        spans = [self.values[first : last + 1] for first, last in ranges.T]
+        least = np.array([span.min(axis=0) for span in spans])
+        return least[which], np.array([span.max(axis=0) for span in spans])[which]
 
     def split(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         first, last = self._places(low), self._places(high)
@@ -269,6 +230,6 @@ class Table(Tabulated):
 
 def curve_of(game: Game, design: int) -> Curve:
     trial = game.trials[design]
-    if not trial.design.monotone:
+    if not trial.design.monotone or (trial.design.personal and trial.family.discrete):
         return Table(game, design)
     return Steps(game, design) if trial.family.discrete else Smooth(game, design)

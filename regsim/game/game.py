@@ -1,14 +1,14 @@
 """The one-shot game: what each plan is worth to each player, and what sponsors then choose.
 
-A sponsor's *position* is its group and its pilot's result. A plan's *figures* are, for each
-position, its approval chance under each possible effect, then its expected size under each, then
-a 1. Every expected payoff is a weighted sum of those figures.
+A sponsor's *position* is its group and its pilot's result. A plan's *figures* are its approval
+chance under each possible effect, then its expected size under each, then a 1. Every expected
+payoff is a weighted sum of those figures.
 """
 
 import math
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,8 @@ from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
-# Rows of `Game.weights`: whose payoff, or which rate, a weighted sum of figures gives.
-SPONSOR, REGULATOR, INFORMED, ALPHA, REAL_ALPHA = range(5)
+# Rows of `Game.weights`: whose payoff a weighted sum of figures gives.
+SPONSOR, REGULATOR, INFORMED = range(3)
 
 
 class Plan(NamedTuple):
@@ -45,6 +45,7 @@ class Game:
         self.scenario = scenario
         self.names = list(scenario.designs)
         self.trials = [scenario.trial(design) for design in scenario.designs.values()]
+        self.searched = [trial.for_search() for trial in self.trials]
         self.drugs = Drugs(scenario)
         sizes = {sponsor.pilot for sponsor in scenario.sponsors} - {0}
         self.pilots = {patients: Pilot(scenario, patients) for patients in sizes}
@@ -52,6 +53,9 @@ class Game:
         self.groups = np.array([position.group for position in self.positions])
         self.chances = np.array([position.chances for position in self.positions])
         self.weights = self._weights()
+        useless = np.array([self.drugs.believed(0.0), self.drugs.within])
+        self.alpha_weights = self.worth(Payoff(true_approval=0, false_approval=1), useless)
+        """The weights that give the false-approval chance: as assumed, and as it really is."""
         self.ranks = self._ranks()
         self.motives = [self._motives(trial) for trial in self.trials]
 
@@ -80,15 +84,12 @@ class Game:
         """By [row][position][figure]."""
         stakes, drugs = self.scenario.stakes, self.drugs
         payoffs = [sponsor.net_payoff(stakes) for sponsor in self.scenario.sponsors]
-        false_approval = Payoff(true_approval=0, false_approval=1)
-        rows: list[Any] = [
+        rows = [
             [self.worth(payoffs[p.group], drugs.believed(p.motive.belief)) for p in self.positions],
             self.worth(stakes.payoff, self.chances * drugs.assumed),
             self.worth(stakes.payoff, self.chances * drugs.real),
-            self.worth(false_approval, drugs.believed(0.0)),
-            self.worth(false_approval, drugs.within),
         ]
-        return np.array(np.broadcast_arrays(*rows))
+        return np.array(rows)
 
     def _ranks(self) -> Ints:
         """Each position's designs in its order of preference, padded with -1."""
@@ -126,14 +127,14 @@ class Game:
     def characteristics(
         self, plan: Plan, applied: Threshold, sampling: Sampling = DEFAULT_SAMPLING
     ) -> Characteristics:
-        exact = self.trials[plan.design].is_exact  # then one evaluation serves every sample
+        exact = self.searched[plan.design].is_exact  # then one evaluation serves every sample
         return self._evaluations(plan, applied, DEFAULT_SAMPLING if exact else sampling)
 
     def _characteristics(
         self, plan: Plan, applied: Threshold, sampling: Sampling
     ) -> Characteristics:
-        trial, region = self.trials[plan.design], self.region(plan.design, applied)
-        boundary = self.boundary(plan, applied)
+        trial = (self.trials if sampling == DEFAULT_SAMPLING else self.searched)[plan.design]
+        region, boundary = self.region(plan.design, applied), self.boundary(plan, applied)
         sampling, lean = sampling.afforded(trial), plan.motive.lean
         effects = self.drugs.effects
         return characteristics(trial, effects, boundary, region, sampling, lean, self._replay)
@@ -145,10 +146,9 @@ class Game:
         applied: Threshold,
         sampling: Sampling = DEFAULT_SAMPLING,
     ) -> Floats:
-        """By [position][figure]."""
-        motives, which = self.motives[design]
-        results = (self.characteristics(Plan(design, goal, m), applied, sampling) for m in motives)
-        return np.array([[*each.approval, *each.expected_n, 1.0] for each in results])[which]
+        """By [motive that the design heeds][figure]."""
+        plans = (Plan(design, goal, motive) for motive in self.motives[design][0])
+        return np.array([self.characteristics(plan, applied, sampling).figures for plan in plans])
 
     def sponsor_payoffs(
         self,
@@ -158,7 +158,10 @@ class Game:
         sampling: Sampling = DEFAULT_SAMPLING,
     ) -> Floats:
         """The expected payoff of a plan, for each position."""
-        return (self.weights[SPONSOR] * self.figures(design, goal, applied, sampling)).sum(axis=1)
+        return self.payoffs_from(design, self.figures(design, goal, applied, sampling))
+
+    def payoffs_from(self, design: int, figures: Floats) -> Floats:
+        return np.vecdot(self.weights[SPONSOR], figures[self.motives[design][1]])
 
     def responses(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> Ints:
         """The design that each position chooses, or NO_TRIAL."""
@@ -169,7 +172,7 @@ class Game:
         """Whether some design's false approvals exceed `max_alpha`, in some sponsor's hands."""
         limit = self.scenario.stakes.max_alpha
         return limit is not None and any(
-            (self.weights[ALPHA] * self.figures(d, t, t, sampling)).sum(axis=1).max() > limit + 1e-9
+            (self.figures(d, t, t, sampling) @ self.alpha_weights[0]).max() > limit + 1e-9
             for d, t in enumerate(thresholds)
         )
 
@@ -196,7 +199,7 @@ class Game:
         """The regulator's expected utility from one trial that aims for `threshold`."""
         result = self.characteristics(Plan(design, threshold), threshold)
         weights = self.worth(self.scenario.stakes.payoff, self.drugs.assumed)
-        return weights @ [*result.approval, *result.expected_n, 1.0]
+        return weights @ result.figures
 
     def worth_in_hindsight(self, n: Ints, log_lr: Floats, approved: Bools) -> float:
         """The regulator's expected utility from finished trials, given their evidence."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from regsim.game.game import Game, Plan
 from regsim.trials.arrays import Floats
-from regsim.trials.thresholds import AlphaRule, PValue
+from regsim.trials.thresholds import SMALLEST_SHAPE_ALPHA, AlphaRule, PValue, Shape
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ def implied_stakes(game: Game, design: int, rule: PValue | AlphaRule) -> Implied
 
     def trade(log_factor: float) -> Floats:
         """Alpha, and power net of the cost of patients, at a multiple of the rule's level."""
-        moved = rule.but(**{key: min(getattr(rule, key) * math.exp(log_factor), 0.999)})
+        level = min(getattr(rule, key) * math.exp(log_factor), 0.999)
+        moved = rule.but(**{key: max(level, SMALLEST_SHAPE_ALPHA * isinstance(rule, Shape))})
         result = game.characteristics(Plan(design, moved), moved)
         cost = stakes.patient_cost * (game.drugs.assumed @ result.expected_n)
         return np.array([result.approval[0], result.approval[1] - cost / stakes.prior_effective])

@@ -9,14 +9,16 @@ import math
 from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from regsim.game.choice import utility_ceilings
-from regsim.game.curves import TOP, Curve, curve_of, level_of, ratio_at
-from regsim.game.game import ALPHA, INFORMED, REAL_ALPHA, REGULATOR, SPONSOR, Game
+from regsim.game.curves import Curve, curve_of
+from regsim.game.game import INFORMED, REGULATOR, SPONSOR, Game
 from regsim.game.regulators import Thresholds
 from regsim.trials.arrays import Floats
+from regsim.trials.steps import TOP, level_of, ratio_at
 from regsim.trials.thresholds import Threshold
 
 Ratios = tuple[float, ...]
@@ -81,13 +83,18 @@ class Search:
     ) -> None:
         self.optimiser, self.game, self.curves = optimiser, optimiser.game, optimiser.curves
         self.cap, self.row, self.uniform = cap, row, uniform
-        doubts = np.array([curve.doubts for curve in self.curves])
-        self._sponsor_doubts = np.sqrt((doubts[:, SPONSOR] ** 2).sum(axis=0))
-        self._alpha_doubts = doubts[:, ALPHA]
+        self._doubts = np.sqrt(sum(curve.payoff_doubts**2 for curve in self.curves))
+        # The figures of all the designs' motives are laid side by side, in *slots*.
+        widths = [len(motives) for motives, _ in self.game.motives]
+        self._design_of = np.repeat(np.arange(len(widths)), widths)
+        firsts = np.cumsum(widths) - widths
+        self._slots = firsts[:, None] + np.array([which for _, which in self.game.motives])
         # With few designs on counts no box is ever dropped unproven. Elsewhere boxes multiply
         # without end, so only the most promising are followed.
         exact = all(curve.exact for curve in self.curves)
         self._most_boxes = math.inf if exact and len(self.curves) <= 2 else 20_000 if exact else 600
+        if not exact and len(self.game.positions) > 50:
+            self._most_boxes = 150
         optimiser.exact &= exact
 
     def best(self, *simpler: Ratios) -> Ratios:
@@ -98,45 +105,53 @@ class Search:
             if not any(changed):
                 break
             levels = self._branch_and_bound()
-        found = tuple(ratio_at(level) for level in levels)
+        # Rounding down from the top of a step finds the simplest number within it.
+        steps = [curve.same_decisions(at) for curve, at in zip(self.curves, levels, strict=True)]
+        tops = [end for _, end in steps]
+        found = tuple(ratio_at(min(tops) if self.uniform else top) for top in tops)
         goal = self._utility(found) - self.optimiser.tolerance
         for policy in [self.game.naive(), *simpler, *([] if self.uniform else [self.game.ban()])]:
-            if self._utility(policy) >= goal:
+            # These were not tuned to this search's sample, so they need no allowance for noise.
+            if self._utility(policy, cautious=False) >= goal:
                 return policy  # type: ignore[return-value]
         for design in range(1 if self.uniform else len(found)):
-            found = next(
-                (each for each in self._rounder(found, design) if self._utility(each) >= goal),
-                found,
-            )
+            # A number below its own step would decide otherwise, so it is not worth trying.
+            start, end = steps[design]
+            floor = ratio_at(start) if start < end and not self.uniform else 0.0
+            rounder = self._rounder(found, design, floor)
+            found = next((each for each in rounder if self._utility(each) >= goal), found)
         return found
 
-    def _rounder(self, ratios: Ratios, design: int) -> Iterator[Ratios]:
+    def _rounder(self, ratios: Ratios, design: int, floor: float) -> Iterator[Ratios]:
         """The policy with one ratio replaced by simple numbers near it, simplest first."""
         nearby = (
             float(Context(digits, rounding).create_decimal(ratios[design]))
             for digits in range(1, 16)
-            for rounding in (ROUND_FLOOR, ROUND_CEILING)
+            for rounding in ((ROUND_FLOOR,) if floor else (ROUND_FLOOR, ROUND_CEILING))
         )
-        for ratio in (self.game.scenario.stakes.pw, math.inf, 1.0, *nearby):
+        plain = self.game.scenario.stakes.pw, math.inf, 1.0
+        for ratio in chain(plain, (ratio for ratio in nearby if ratio >= floor)):
             changed = (*ratios[:design], ratio, *ratios[design + 1 :])
             yield (ratio,) * len(ratios) if self.uniform else changed
 
-    def _utility(self, ratios: Thresholds) -> float:
+    def _utility(self, ratios: Thresholds, cautious: bool = True) -> float:
         point = np.array([[level_of(ratio) for ratio in ratios]])  # type: ignore[arg-type]
-        return self._ceilings(point, point)[0][0]
+        return self._ceilings(point, point, self._doubts * cautious)[0][0]
 
-    def _ceilings(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    def _ceilings(self, low: Floats, high: Floats, doubts: Floats) -> tuple[Floats, Floats]:
         bounds = [curve.enclose(low[:, d], high[:, d]) for d, curve in enumerate(self.curves)]
-        least, most = np.ascontiguousarray(np.array(bounds).transpose(1, 3, 2, 0, 4))
+        least, most = (np.concatenate(ends, axis=1) for ends in zip(*bounds, strict=True))
+        game, weights = self.game, self.game.weights
         ceilings, looseness = utility_ceilings(
-            least[SPONSOR], most[SPONSOR], least[self.row], most[self.row],
-            self.game.ranks, self._sponsor_doubts,
-        )  # fmt: skip
+            least, most, self._slots, weights[SPONSOR], weights[self.row], game.ranks, doubts
+        )
         if self.cap is not None:
-            allowed = (self.cap - self._alpha_doubts) * (1 + 1e-12)
-            for row in (ALPHA, REAL_ALPHA) if self.row == INFORMED else (ALPHA,):
-                ceilings[(least[row] > allowed).any(axis=(1, 2))] = -np.inf
-                looseness += ((most[row] > allowed) * (most[row] - least[row])).max(axis=2)
+            margins = np.array([curve.alpha_doubt for curve in self.curves])[self._design_of]
+            allowed = (self.cap - margins) * (1 + 1e-12)
+            for alpha in game.alpha_weights[: 1 + (self.row == INFORMED)]:
+                lowest, highest = least @ alpha, most @ alpha
+                ceilings[(lowest > allowed).any(axis=1)] = -np.inf
+                np.add.at(looseness.T, self._design_of, ((highest > allowed) * (highest - lowest)).T)
         return ceilings, looseness
 
     def _branch_and_bound(self) -> Floats:
@@ -145,7 +160,7 @@ class Search:
         while count := len(low):
             corners = np.concatenate([high, low])
             ceilings, looseness = self._ceilings(
-                np.concatenate([low, corners]), np.concatenate([high, corners])
+                np.concatenate([low, corners]), np.concatenate([high, corners]), self._doubts
             )
             ceilings, utilities = ceilings[:count], ceilings[count:]
             if utilities[winner := utilities.argmax()] > best:

@@ -15,6 +15,10 @@ from regsim.trials.attainable import same_decisions
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
 from regsim.trials.thresholds import Threshold
 
+RATES = ("false_approval_rate", "power", "patients")
+BASELINES = {"gain": "naive", "gain_over_uniform": "uniform"}
+"""For each kind of gain, the policy that it is measured from."""
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -91,7 +95,7 @@ def _expected(
             plan = Plan(design, threshold, motives[index])
             result = game.characteristics(plan, threshold, sampling)
             total = weights[(chosen == design) & (which == index)].sum(axis=0)
-            mean += total @ [*result.approval, *result.expected_n, 1.0]
+            mean += total @ result.figures
             if result.trials:
                 errors.append(result.standard_error(*total[:-1].reshape(2, -1)))
     # Designs are simulated on the same patients, so their errors may well add up.

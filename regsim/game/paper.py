@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regsim.game.choice import choices
-from regsim.game.curves import TOP, Curve, ratio_at
-from regsim.game.game import SPONSOR, Game, Plan
+from regsim.game.curves import Curve
+from regsim.game.game import Game, Plan
 from regsim.game.sponsors import Selfish
 from regsim.trials.designs import Fixed, Target
+from regsim.trials.steps import TOP, ratio_at
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def deterrence(game: Game, curve: Curve, fixed: int, target: int) -> float | Non
     payoffs[fixed] = game.sponsor_payoffs(fixed, pw, pw)[tempted]
 
     def stay(level: np.ndarray) -> bool:
-        payoffs[target] = curve.parts(level)[0, :, SPONSOR].sum(axis=0)[tempted]
+        payoffs[target] = game.payoffs_from(target, curve.figures(level)[0])[tempted]
         return bool((choices(payoffs, ranks) == target).any())
 
     for _ in range(12):
@@ -95,7 +96,7 @@ def deterrence(game: Game, curve: Curve, fixed: int, target: int) -> float | Non
                 low = high = end
         if not curve.refine(low[0]):
             break
-    return ratio_at(low[0])
+    return ratio_at(low[0]) if curve.trial.is_exact else float(f"{ratio_at(low[0]):.2g}")
 
 
 def least_credibility(game: Game, fixed: int, target: int) -> float | None:

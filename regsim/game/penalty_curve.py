@@ -55,7 +55,7 @@ def curve_around(game: Game, others: Thresholds, design: int) -> PenaltyCurve:
         return float((game.chances @ game.drugs.assumed)[chosen == design].sum())
 
     pw = game.scenario.stakes.pw
-    ratios = (pw * 10 ** (np.arange(-12, 81) / 20)).tolist()
+    ratios = (pw * 10 ** (np.arange(-6, 81) / 20)).tolist()
     departures, deterrence = -np.diff([share(ratio) for ratio in ratios]), None
     if departures.max() > 1e-6:
         low, high = ratios[departures.argmax() :][:2]

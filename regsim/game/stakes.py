@@ -25,7 +25,7 @@ class Stakes(Model):
     prior_effective: Annotated[Rate, Field(ge=1e-9)]
     loss_ratio: Annotated[Positive, Field(ge=1e-9, le=1e9)]
     patient_cost: Annotated[Cost, Field(le=1e9)] = 0.0
-    max_alpha: Rate | None = None
+    max_alpha: Annotated[Rate, Field(ge=1e-9)] | None = None
     """A limit on every design's false-approval chance, which optimised policies respect."""
 
     @property

@@ -25,7 +25,7 @@ class Gain:
     @classmethod
     def of(cls, value: float, se: float, tolerance: float) -> "Gain":
         """A gain counts if it exceeds two standard errors, or else what the search can resolve."""
-        if abs(value) <= (2 * se or 10 * tolerance):
+        if abs(value) <= (2 * se or 10 * min(tolerance, 1e-5)):
             return cls(value, se if value else 0.0, "no difference")
         return cls(value, se, "pays" if value > 0 else "loses")
 
@@ -129,22 +129,18 @@ def mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, 
         if isinstance(ratio, float) and ratio > pw
     ]
     moves = _moves(naive, optimal)
-    stayers = [
-        (group, design)
-        for group, shares in optimal.responses.items()
-        for design in raised
-        if min(shares.get(design, 0), naive.responses[group].get(design, 0)) > 0.001
-        and optimal.thresholds[design] != math.inf
-    ]
-    stay = [
-        f"{group} sponsors stay with {design} and "
-        + (
-            "sample on to stronger evidence"
-            if game.scenario.designs[design].follows_goal()
-            else "must show stronger evidence"
-        )
-        for group, design in stayers
-    ]
+    stay = []
+    for design in raised:
+        if optimal.thresholds[design] != math.inf and (
+            groups := [
+                group
+                for group, shares in optimal.responses.items()
+                if min(shares.get(design, 0), naive.responses[group].get(design, 0)) > 0.001
+            ]
+        ):
+            follows = game.scenario.designs[design].follows_goal()
+            then = "sample on to" if follows else "must show"
+            stay.append(f"{listed(groups)} sponsors stay with {design} and {then} stronger evidence")
     effect = (
         f"Against the naive policy, false approvals go from {percent(naive.false_approval_rate)} "
         f"to {percent(optimal.false_approval_rate)}, and power from {percent(naive.power)} to "
@@ -153,10 +149,10 @@ def mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, 
     if moves and stay:
         return (
             "both",
-            f"The optimum works both ways: {_moves_text(moves)}; {listed(stay)}. {effect}",
+            f"The optimum works both ways: {_moves_text(moves)}; {'; '.join(stay)}. {effect}",
         )
     if stay:
-        return "stronger evidence", f"The optimum deters nobody: {listed(stay)}. {effect}"
+        return "stronger evidence", f"The optimum deters nobody: {'; '.join(stay)}. {effect}"
     if any(left in raised for _, left, _ in moves):
         return "deterrence", f"The optimum works by deterrence: {_moves_text(moves)}. {effect}"
     how = f": {_moves_text(moves)}" if moves else ""

@@ -45,7 +45,10 @@ def percent(share: float) -> str:
 
 
 def share_text(share: float, se: float = 0.0, decimals: int = 2) -> str:
-    return "none" if math.isnan(share) else f"{figure(100 * share, 100 * se, decimals)}%"
+    if math.isnan(share):
+        return "none"
+    tiny = not se and 1e-12 < share < 0.001
+    return percent(share) if tiny else f"{figure(100 * share, 100 * se, decimals)}%"
 
 
 def count(number: int, noun: str) -> str:

@@ -3,12 +3,9 @@
 from collections.abc import Callable
 
 from regsim.game.optimiser import Optimiser
-from regsim.game.outcome import Outcome
+from regsim.game.outcome import BASELINES, Outcome
 from regsim.market.log import Log, play
 from regsim.market.tally import Mean, Tally
-
-RATES = ("false_approval_rate", "power", "patients")
-BASELINES = {"gain": "naive", "gain_over_uniform": "uniform"}
 
 
 class Contest:

@@ -16,15 +16,8 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
     with canvas(len(curves), size=size) as (figure, panels):
         for index, (panel, curve) in enumerate(zip(panels, curves, strict=True)):
             band(panel, curve.ratio, curve.utility, curve.utility_se, color=BLACK)
-            at_pw, best = np.abs(curve.ratio - curve.pw).argmin(), curve.utility.argmax()
-            marks = [
-                (at_pw, "naive", f"P·W = {curve.pw:.3g}"),
-                (best, "optimal", "best on this curve"),
-            ]
-            for at, policy, label in marks:
-                panel.plot(
-                    curve.ratio[at], curve.utility[at], "o", color=POLICIES[policy], label=label
-                )
+            naive = curve.utility[np.abs(curve.ratio - curve.pw).argmin()]
+            panel.plot(curve.pw, naive, "o", color=POLICIES["naive"], label=f"naive: {curve.pw:.3g}")
             if curve.deterrence:
                 label = f"deters above {curve.deterrence:.3g}"
                 panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)

@@ -1,8 +1,9 @@
 """Figures of sweeps. Settings that are not on an axis are averaged over."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
@@ -11,16 +12,12 @@ from matplotlib.lines import Line2D
 from regsim.game.regulators import NAMED_POLICIES
 from regsim.palette import BLACK, POLICIES
 from regsim.plots.canvas import band, canvas
-
-if TYPE_CHECKING:
-    import pandas as pd
+from regsim.results.pooling import pooled
 
 GAINS = {"ban_gain": "ban − naive", "penalty_gain": "optimal − uniform"}
 
 
-def _averaged(points: "pd.DataFrame", keys: list[str]) -> "pd.DataFrame":
-    from regsim.results.points import pooled  # it loads Mesa, which other figures do without
-
+def _averaged(points: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     table = pooled(points)
     for key in keys:  # such as a column that the user derived from a varied key
         table[key] = points.groupby("point")[key].first().to_numpy()
@@ -40,7 +37,7 @@ def _positions(panel: Axes, axis: str, values: "pd.Index[Any]", label: str) -> n
     return values.to_numpy(float)
 
 
-def utilities(points: "pd.DataFrame", x: str, label: str | None = None) -> Figure:
+def utilities(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     """From `sweep`: each policy's utility against one setting."""
     table = _averaged(points, [x])
     with canvas(size=(6.4, 3.8)) as (figure, (panel,)):
@@ -59,7 +56,7 @@ def utilities(points: "pd.DataFrame", x: str, label: str | None = None) -> Figur
 
 
 def gain_map(
-    points: "pd.DataFrame", x: str, y: str, labels: tuple[str, str] | None = None
+    points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | None = None
 ) -> Figure:
     """From `sweep`: both answers over two settings, with the paper's condition drawn on top."""
     table, labels = _averaged(points, [y, x]), labels or (x, y)

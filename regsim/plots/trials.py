@@ -34,7 +34,7 @@ def boundaries(blueprints: list[Blueprint]) -> Figure:
             "it is useless": Line2D([], [], color=VERMILION),
         }
         if any(each.gives_up for each in blueprints):
-            key["stops short"] = Line2D([], [], color=GREY, ls="--")
+            key["other stops"] = Line2D([], [], color=GREY, ls="--")
         figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=4)
     return figure
 
@@ -58,6 +58,9 @@ def _boundary(panel: Axes, blueprint: Blueprint) -> None:
         reach += [value for value in (edge - expected)[-1:] if not math.isnan(value)]
     for edge in blueprint.gives_up_edges:
         panel.plot(looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="." * few)
+    if blueprint.scale != "successes":  # a heavy-tailed prior must not flatten the picture
+        farthest = max(8, 2 * np.nan_to_num(blueprint.critical[-1]))
+        reach = np.clip(reach, -farthest, farthest).tolist()
     margin = 0.2 * (np.ptp(reach) or 1)
     panel.set_ylim(min(*reach, 0) - margin, max(*reach, 0) + margin)
     scale = "successes above the null's mean" if blueprint.scale == "successes" else blueprint.scale

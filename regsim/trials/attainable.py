@@ -1,11 +1,12 @@
 """Which thresholds make a difference. With counts, a whole interval of ratios decides alike."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Labels, kernel
-from regsim.trials.boundary import APPROVE, CONTINUE, Boundary, Region, interval_of, label_of
+from regsim.trials.boundary import CONTINUE, Boundary, Region, interval_of, label_of
 from regsim.trials.ties import tie_margin
 from regsim.trials.trial import Trial
 
@@ -19,15 +20,11 @@ def same_decisions(trial: Trial, region: Region, boundary: Boundary) -> tuple[fl
     """The log ratios (low, high] that decide as `region` does, for a count with this boundary."""
     if trial.design.personal:  # even a result that it avoids may shape the sponsor's rule
         boundary = Boundary.to_the_end(trial.looks)
-    n, counts, labels = _borderline_results(*boundary, *region)
+    # A result that the trial passes through matters only if another threshold would stop it there.
+    n, counts, refused = _borderline_results(*boundary, *region, trial.design.follows_goal())
     log_lr = trial.family.log_lr(counts, n)
-    approved, refused = labels == APPROVE, labels != APPROVE
-    if trial.design.personal:
-        approved = region.holds(trial.looks.searchsorted(n), counts)
-        refused = ~approved
-    elif not trial.design.follows_goal():
-        refused &= labels != CONTINUE
-    return log_lr.max(where=refused, initial=-np.inf), log_lr.min(where=approved, initial=np.inf)
+    low = log_lr[:refused].max() if refused else -math.inf
+    return low, log_lr[refused:].min() if refused < len(log_lr) else math.inf
 
 
 def every_log_ratio(trial: Trial) -> Floats:
@@ -40,15 +37,16 @@ def every_log_ratio(trial: Trial) -> Floats:
 
 @kernel
 def _borderline_results(
-    looks: Ints, cuts: Floats, labels: Labels, lower: Floats, upper: Floats
-) -> tuple[Ints, Floats, Labels]:
-    """The reachable counts next to a cut or to a region's edge: their n, count and label.
+    looks: Ints, cuts: Floats, labels: Labels, lower: Floats, upper: Floats, passing: bool
+) -> tuple[Any, Floats, int]:
+    """The reachable counts next to a cut or to the region's edge, outside it first, then within.
 
-    The log ratio is convex in the count, so its extremes under each label are among these.
+    Returns their n, their counts and how many lie outside. The log ratio is convex in the count,
+    so its extremes on each side are among these.
     """
     room = len(looks) * 2 * (labels.shape[1] + 2)
-    sizes, counts, found = np.empty(room, np.int64), np.empty(room), np.empty(room, np.int8)
-    filled = n = 0
+    sizes, counts = np.empty(room), np.empty(room)
+    outside, within, n = 0, room, 0
     fewest = most = 0.0
     for look in range(len(looks)):
         most += looks[look] - n
@@ -59,9 +57,14 @@ def _borderline_results(
             else:
                 edge = (lower[look], upper[look], -math.inf)[i - cuts.shape[1]]
             for count in (np.ceil(edge) - 1, np.ceil(edge) if edge > -math.inf else most):
-                sizes[filled], counts[filled] = n, min(max(count, fewest), most)
-                found[filled] = label_of(cuts, labels, look, counts[filled])
-                filled += 1
+                count = min(max(count, fewest), most)
+                if passing or label_of(cuts, labels, look, count) != CONTINUE:
+                    if lower[look] <= count < upper[look]:
+                        sizes[outside], counts[outside] = n, count
+                        outside += 1
+                    else:
+                        within -= 1
+                        sizes[within], counts[within] = n, count
         going_from, going_to = math.inf, -math.inf
         for i in range(labels.shape[1]):
             start, end = interval_of(cuts, look, i)
@@ -71,4 +74,6 @@ def _borderline_results(
         if going_from > going_to:
             break
         fewest, most = going_from, going_to
-    return sizes[:filled], counts[:filled], found[:filled]
+    size = outside + room - within
+    sizes[outside:size], counts[outside:size] = sizes[within:].copy(), counts[within:].copy()
+    return sizes[:size], counts[:size], outside

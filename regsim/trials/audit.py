@@ -13,7 +13,7 @@ from regsim.trials.kernels.patients import CHANCE, COVARIATES, TREATED
 from regsim.trials.randomness import Purpose, branches, stream
 from regsim.trials.trial import Trial
 
-AUDIT_SAMPLE = Sampling(trials=20_000, seed=3)
+AUDIT_SAMPLE = Sampling(trials=20_000, seed=3, steps=100)
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ _size, _sizes = validator(Size), validator(Annotated[tuple[Size, ...], Field(min
 
 
 def _looks(value: Any) -> int | tuple[int, ...]:
-    if np.ndim(value) == 0:
+    if not isinstance(value, list | tuple | range) and np.ndim(value) == 0:
         return _size(value)
     sizes = _sizes(value)
     for earlier, later in pairwise(sizes):

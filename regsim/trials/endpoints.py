@@ -61,6 +61,8 @@ class Endpoint(Kind):
                 raise InputError(
                     f"a {cls.kind} endpoint takes a number{allowed}, not a {truth.kind} prior"
                 )
+        elif math.isinf(truth):
+            raise InputError(f"must be finite, not {truth!r}")
         elif not cls.limits[0] < truth < cls.limits[1]:
             low, high = cls.limits
             raise InputError(f"should lie strictly between {low:g} and {high:g}, not {truth!r}")

@@ -11,8 +11,8 @@ from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.families.family import Truth
-from regsim.trials.schema import checked
 from regsim.trials.replay import Sampler, fresh_ends
+from regsim.trials.schema import checked
 from regsim.trials.simulation import check_lean, check_seed, check_threshold, check_trials
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
@@ -23,11 +23,12 @@ class Sampling(NamedTuple):
 
     trials: int = 200_000
     seed: int = 1
+    steps: int = 40
+    """Trials of more steps than this are fewer in proportion, down to a hundredth."""
 
     def afforded(self, trial: Trial) -> "Sampling":
-        """Fewer trials where each is long: in proportion beyond 100 steps, down to a hundredth."""
-        steps = min(max(trial.family.effort(trial.looks), 100), 10_000)
-        return self._replace(trials=self.trials * 100 // steps)
+        effort = min(max(trial.family.effort(trial.looks), self.steps), 100 * self.steps)
+        return self._replace(trials=self.trials * self.steps // effort)
 
 
 DEFAULT_SAMPLING = Sampling()
@@ -59,6 +60,11 @@ class Characteristics:
     @property
     def looks(self) -> Ints:
         return self.trial.looks
+
+    @property
+    def figures(self) -> list[float]:
+        """Approval chances, then expected sizes, then a 1: a payoff is a weighted sum of these."""
+        return [*self.approval.tolist(), *self.expected_n.tolist(), 1.0]
 
     @property
     def critical(self) -> Floats:

@@ -1,7 +1,10 @@
 """Where sampled trials end under a boundary, for designs whose chances have to be simulated."""
 
+import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,30 +14,45 @@ from regsim.trials.families.family import Truth
 from regsim.trials.simulation import batches, sample
 from regsim.trials.trial import Trial
 
+T = TypeVar("T")
 Ends = Iterator[tuple[Ints, Floats]]
 """The look and the statistic at which trials stop, a batch at a time."""
 Sampler = Callable[[Trial, Boundary, Truth, range, int, int], Ends]
 
 
+def _on_all_cores(work: Callable[[slice], T], trials: int) -> Iterator[T]:
+    """The kernels release the interpreter's lock, and a trial's draws depend on its number alone."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+        yield from threads.map(work, batches(trials, max(min(trials // 8, 16_384), 1)))
+
+
 def fresh_ends(
     trial: Trial, boundary: Boundary, truth: Truth, numbers: range, seed: int, lean: int
 ) -> Ends:
-    for batch in batches(len(numbers)):
+    def ends(batch: slice) -> tuple[Ints, Floats]:
         some = np.arange(batch.start, batch.stop) + numbers.start
-        yield sample(trial, boundary, truth, some, seed, lean=lean)[:2]
+        return sample(trial, boundary, truth, some, seed, lean=lean)[:2]
+
+    return _on_all_cores(ends, len(numbers))
 
 
 def whole_paths(trial: Trial, truth: Truth, numbers: range, seed: int, lean: int) -> Floats:
     """The statistic at every look, for trials that never stop early."""
-    paths, boundary = np.empty((len(numbers), len(trial.looks))), Boundary.to_the_end(trial.looks)
-    sample(trial, boundary, truth, np.arange(numbers.start, numbers.stop), seed, paths, lean)
-    return paths
+    boundary = Boundary.to_the_end(trial.looks)
+
+    def paths(batch: slice) -> Floats:
+        some = np.arange(batch.start, batch.stop) + numbers.start
+        filled = np.empty((len(some), len(trial.looks)))
+        sample(trial, boundary, truth, some, seed, filled, lean)
+        return filled
+
+    return np.concatenate(list(_on_all_cores(paths, len(numbers))))
 
 
 class Replay:
     """A sampler that keeps whole paths, so that another boundary costs no new patients."""
 
-    MOST_KEPT = 3_000_000  # statistics in one sample
+    MOST_KEPT = 4_000_000  # statistics in one sample
 
     def __init__(self) -> None:
         self._paths = lru_cache(maxsize=16)(whole_paths)

@@ -46,8 +46,8 @@ def sample(
     return family.sample(boundary, trial.looks, keys, effects, np.zeros(len(keys)), paths)
 
 
-def batches(trials: int) -> list[slice]:
-    return [slice(start, min(start + _BATCH, trials)) for start in range(0, trials, _BATCH)]
+def batches(trials: int, size: int = _BATCH) -> list[slice]:
+    return [slice(start, min(start + size, trials)) for start in range(0, trials, size)]
 
 
 def simulate(

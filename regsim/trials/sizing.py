@@ -4,9 +4,9 @@ from bisect import bisect_left
 from functools import cache
 
 from regsim.errors import InputError
-from regsim.trials.designs import Design
+from regsim.trials.designs import ANY_SPONSOR, Design, Motive
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.evaluation import evaluate
+from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -14,7 +14,11 @@ MOST_LOOKS_TRIED = 5_000
 
 
 def smallest_size(
-    design: Design, endpoint: Endpoint, threshold: Threshold, power: float
+    design: Design,
+    endpoint: Endpoint,
+    threshold: Threshold,
+    power: float,
+    motive: Motive = ANY_SPONSOR,
 ) -> Design | None:
     """The design at the smallest size whose power is at least `power`, or None if none is found.
 
@@ -37,7 +41,9 @@ def smallest_size(
         """The power, and the chance of running to the last look."""
         if (trial := trial_of(size)) is None:
             return 0.0, 0.0
-        result = evaluate(trial.design, endpoint, threshold, endpoint.alternative)
+        region, sampling = trial.region(threshold), DEFAULT_SAMPLING.afforded(trial)
+        boundary, truths = trial.boundary(region, motive=motive), [endpoint.alternative]
+        result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
         return result.approval[0], result.stopping[0, -1]
 
     def enough(size: int) -> bool:

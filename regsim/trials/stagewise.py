@@ -71,7 +71,7 @@ class StagewiseOrdering:
 
     @cached_property
     def _null_ranks(self) -> dict[int, Floats]:
-        trials, seed = DEFAULT_SAMPLING
+        trials, seed, _ = DEFAULT_SAMPLING.afforded(self.trial)
         stops = sample(self.trial, self.boundary, self.trial.family.null, np.arange(trials), seed)
         return {side: np.sort(self._rank(stops.look, stops.statistic, side)) for side in (1, -1)}
 

@@ -1,5 +1,6 @@
 """An endpoint and a design together: the step from thresholds to a boundary."""
 
+import copy
 import math
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from regsim.trials.endpoints import Endpoint
 from regsim.trials.families.allocated import MOST_ALLOCATED, Allocated
 from regsim.trials.families.counts import Counts
 from regsim.trials.families.family import Family
+from regsim.trials.priors import Prior
 from regsim.trials.thresholds import AlphaRule, PValue, Threshold
 from regsim.trials.ties import tie_margin
 
@@ -39,6 +41,18 @@ class Trial:
     @cached_property
     def is_exact(self) -> bool:
         return self.family.is_exact(self.looks)
+
+    def for_search(self) -> "Trial":
+        """The same trial, to be simulated if exact chances are too slow to try many thresholds.
+
+        They are when a normal statistic is averaged over a prior at many looks.
+        """
+        prior = isinstance(self.family.alternative, Prior)
+        if self.family.discrete or not prior or len(self.looks) <= 20:
+            return self
+        simulated = copy.copy(self)
+        simulated.is_exact = False
+        return simulated
 
     def region(self, threshold: Threshold) -> Region:
         """Where the evidence is at or above a threshold."""

@@ -18,7 +18,7 @@ def blueprints_view(
     caveats = dict.fromkeys(caveat for each in blueprints for caveat in each.caveats)
     key = (
         "Each row of a boundary is the least result that wins approval. p is one-sided and nominal. "
-        "H0 is the null and H1 the alternative."
+        "H0 is the null, H1 the alternative, and ± a standard error."
     )
     sizes = [] if power is None else [_on_size(each, power) for each in blueprints]
     return [
@@ -41,6 +41,11 @@ def _looks(blueprint: Blueprint, every_look: bool) -> Section:
         )
     chances = np.array([blueprint.stopping, blueprint.approving]).cumsum(axis=-1)[..., shown]
     stopping, approving = np.diff(chances, prepend=0)
+    if blueprint.trials:
+        notes.append(
+            f"Chances are from {blueprint.trials:,} simulated trials; each has a standard error of "
+            f"at most {50 / blueprint.trials**0.5:.2f} points."
+        )
     digits = ".0f" if blueprint.scale == "successes" else ".4f"
     rows = [
         {

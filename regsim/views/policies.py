@@ -37,6 +37,8 @@ def threshold_rows(
 def _meaning(meaning: Meaning | None) -> str:
     if meaning is None:
         return ""
+    if meaning.same_for and meaning.same_for[1] == float("inf"):
+        return "out of reach"
     same = meaning.same_for and f"same for {interval_text(*meaning.same_for)}"
     return "; ".join(filter(None, (meaning.needs, same)))
 

@@ -13,7 +13,7 @@ from regsim import plots
 from regsim.assessment.assessing import Assessment
 from regsim.outputs import check_file, write_file
 from regsim.results.folders import REPORT, Folder, load
-from regsim.results.points import varied_keys
+from regsim.results.pooling import varied_keys
 from regsim.results.result import Result
 from regsim.views.assessments import assessment_view
 from regsim.views.markup import TEMPLATES

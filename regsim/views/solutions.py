@@ -59,7 +59,7 @@ def _on_the_paper(solution: Solution, paper: Paper) -> Iterator[str]:
     elif solution.deterrence == 0:
         yield "With LR_f = P·W, selfish sponsors avoid the target design at any LR_t."
     elif solution.deterrence is not None:
-        point = f"{solution.deterrence:.{2 if paper.se else 5}g}"
+        point = f"{solution.deterrence:.5g}"
         yield f"With LR_f = P·W, an LR_t above {about}{float(point):g} deters selfish sponsors."
     if solution.least_credibility:
         yield (

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -45,6 +46,7 @@ class Counts(Family):
             a, b, urn = truth, 1 - truth, 0.0
         return (a, b, urn) if self.rising else (b, a, urn)
 
+    @cached_property
     def _line(self) -> tuple[float, float]:
         """A numeric alternative's log ratio is per_count·count + per_patient·n."""
         (a0, b0, _), (a1, b1, _) = self.urn(self.null), self.urn(self.alternative)
@@ -52,7 +54,7 @@ class Counts(Family):
 
     def log_lr(self, statistic: Floats, n: Ints) -> Floats:
         if isinstance(self.alternative, float):
-            per_count, per_patient = self._line()
+            per_count, per_patient = self._line
             return per_count * statistic + per_patient * n
         (a0, b0, _), (a, b, _) = self.urn(self.null), self.urn(self.alternative)
         others = n - statistic
@@ -70,7 +72,7 @@ class Counts(Family):
 
     def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
         if isinstance(self.alternative, float):
-            per_count, per_patient = self._line()
+            per_count, per_patient = self._line
             return Region.above((log_ratio - per_patient * looks) / per_count)
 
         def evidence(count: Floats) -> Floats:
@@ -115,7 +117,7 @@ class Counts(Family):
 
     def head_start(self, log_lr: Floats) -> Floats:
         if isinstance(self.alternative, float):
-            return log_lr / self._line()[0]
+            return log_lr / self._line[0]
         return super().head_start(log_lr)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Keys, Labels, kernel
 from regsim.trials.boundary import APPROVE, CONTINUE, interval_of, label_of
-from regsim.trials.randomness import uniform
+from regsim.trials.randomness import bits, uniform
 
 # Dropping rarer counts keeps the work near n^1.5, and the arithmetic clear of subnormal numbers.
 NEGLIGIBLE = 1e-40
@@ -142,17 +142,29 @@ def sample(
     Trials that have a row in `paths` write their count there at every look.
     """
     stopped, counts = np.empty(len(keys), np.int64), np.empty(len(keys))
+    # Most results lie in a look's top interval that continues, which spares finding their label.
+    low, high = np.full(len(looks), np.inf), np.full(len(looks), -np.inf)
+    for look in range(len(looks)):
+        for i in range(labels.shape[1]):
+            if labels[look, i] == CONTINUE:
+                low[look], high[look] = interval_of(cuts, look, i)
     for trial in range(len(keys)):
-        key, rate, head_start = keys[trial], rates[trial], head_starts[trial]
-        count = n = 0
-        for look in range(len(looks)):
-            count += uniform(key, n) < rate  # outside the loop, whose set-up costs more than this
-            for patient in range(n + 1, looks[look]):
-                count += uniform(key, patient) < rate
-            n = looks[look]
-            if trial < len(paths):
-                paths[trial, look] = count
-            if label_of(cuts, labels, look, count + head_start) != CONTINUE:
-                break
+        key, head_start = keys[trial], head_starts[trial]
+        # One random byte settles a patient, unless it ties with the rate's own first byte.
+        first_byte = int(rates[trial] * 256)
+        remainder = rates[trial] * 256 - first_byte
+        count = look = word = 0
+        for patient in range(looks[-1]):
+            word = word >> 8 if patient & 7 else np.int64(bits(key, patient))
+            count += word & 255 < first_byte
+            if word & 255 == first_byte:
+                count += uniform(key, 2**40 + patient) < remainder
+            if patient + 1 == looks[look]:
+                if trial < len(paths):
+                    paths[trial, look] = count
+                goes_on = low[look] <= count + head_start < high[look]
+                if not goes_on and label_of(cuts, labels, look, count + head_start) != CONTINUE:
+                    break
+                look += 1
         stopped[trial], counts[trial] = look, count
     return stopped, counts
