@@ -67,7 +67,9 @@ def utility_ceilings(
         for at, menu in enumerate(ranks):
             for design in range(designs):
                 slot = slots[design, at]
-                low[design], high[design] = _range(payoff_weights[at], least[box, slot], most[box, slot])
+                low[design], high[design] = _range(
+                    payoff_weights[at], least[box, slot], most[box, slot]
+                )
             floor, roof = _best(low, menu), _best(high, menu)
             ceiling, caution, earlier = -np.inf, np.inf, -np.inf
             candidates, settled = 0, False

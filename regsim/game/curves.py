@@ -114,7 +114,9 @@ class Tabulated(Curve):
         if not len(levels):
             return 0.0
         values = self._evaluate(levels)
-        error = (np.abs(values - self.figures(levels)) * np.abs(self.game.weights).max(axis=(0, 1))).max()
+        error = (
+            np.abs(values - self.figures(levels)) * np.abs(self.game.weights).max(axis=(0, 1))
+        ).max()
         places = self.levels.searchsorted(levels)
         self.levels = np.insert(self.levels, places, levels)
         self.values = np.insert(self.values, places, values, axis=0)
@@ -140,7 +142,9 @@ class Smooth(Tabulated):
         else:
             stakes, trials = game.scenario.stakes, SEARCH_SAMPLE.afforded(self.trial).trials
             # Half the standard error of a utility, at a power of 3/4 and an alpha of 0.15/(P·W).
-            self.tolerance = stakes.prior_effective * math.sqrt((0.2 + 0.15 * stakes.pw) / trials) / 2
+            self.tolerance = (
+                stakes.prior_effective * math.sqrt((0.2 + 0.15 * stakes.pw) / trials) / 2
+            )
             self.tolerance = min(self.tolerance, stakes.prior_effective / 20)
             self.alpha_doubt = 3 * math.sqrt((stakes.max_alpha or 0) / trials)
             self.payoff_doubts = 3 * self._standard_errors()

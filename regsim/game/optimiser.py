@@ -151,7 +151,9 @@ class Search:
             for alpha in game.alpha_weights[: 1 + (self.row == INFORMED)]:
                 lowest, highest = least @ alpha, most @ alpha
                 ceilings[(lowest > allowed).any(axis=1)] = -np.inf
-                np.add.at(looseness.T, self._design_of, ((highest > allowed) * (highest - lowest)).T)
+                np.add.at(
+                    looseness.T, self._design_of, ((highest > allowed) * (highest - lowest)).T
+                )
         return ceilings, looseness
 
     def _branch_and_bound(self) -> Floats:

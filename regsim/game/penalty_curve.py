@@ -29,6 +29,11 @@ class PenaltyCurve:
     deterrence: float | None
     """The ratio above which the largest share of sponsors leaves the design, if any does."""
 
+    @property
+    def gradual(self) -> bool:
+        """Whether sponsors leave at several ratios, as those with pilots do."""
+        return np.count_nonzero(np.diff(self.share) < -1e-6) > 1
+
 
 def penalty_curve(scenario: ScenarioLike, design: str | None = None) -> PenaltyCurve:
     """Utility against the threshold of `design`, with every other design at P·W.

@@ -141,7 +141,9 @@ def _caveats(optimiser: Optimiser, policies: dict[str, Outcome]) -> list[str]:
             "over every threshold. The figures at those thresholds are exact."
         )
     if not simulated and not all(trial.is_exact for trial in game.searched):
-        caveats.append("That search used simulated chances, so the point of deterrence is approximate.")
+        caveats.append(
+            "That search used simulated chances, so the point of deterrence is approximate."
+        )
     if crowded := [
         name
         for name, trial in trials.items()

@@ -68,6 +68,24 @@ def verdict(game: Game, policies: dict[str, Outcome], tolerance: float) -> Verdi
     return Verdict(ban_gain, penalty, how, sentences)
 
 
+def headline(found: Verdict) -> str:
+    """Both answers and the mechanism in one sentence."""
+    ban = {
+        "pays": f"A ban earns {found.ban} more per drug than the naive policy",
+        "loses": f"A ban earns {found.ban} less per drug than the naive policy",
+        "no difference": "A ban makes no difference",
+    }[found.ban.answer]
+    if found.penalty.answer != "pays":
+        return f"{ban}, and no penalty beats asking the same of every design."
+    how = {
+        "deterrence": ", by deterring sponsors",
+        "stronger evidence": ", by getting stronger evidence and deterring nobody",
+        "both": ", by deterring some sponsors and getting stronger evidence from others",
+        "none": "",
+    }[found.mechanism]
+    return f"{ban}, and the best penalty beats the best uniform threshold by {found.penalty}{how}."
+
+
 def _moves(before: Outcome, after: Outcome) -> list[tuple[str, str, str]]:
     """For each group that changes its mind: who, the design it leaves, and the one it takes."""
     moves = []
@@ -140,7 +158,9 @@ def mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, 
         ):
             follows = game.scenario.designs[design].follows_goal()
             then = "sample on to" if follows else "must show"
-            stay.append(f"{listed(groups)} sponsors stay with {design} and {then} stronger evidence")
+            stay.append(
+                f"{listed(groups)} sponsors stay with {design} and {then} stronger evidence"
+            )
     effect = (
         f"Against the naive policy, false approvals go from {percent(naive.false_approval_rate)} "
         f"to {percent(optimal.false_approval_rate)}, and power from {percent(naive.power)} to "

@@ -17,9 +17,11 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
         for index, (panel, curve) in enumerate(zip(panels, curves, strict=True)):
             band(panel, curve.ratio, curve.utility, curve.utility_se, color=BLACK)
             naive = curve.utility[np.abs(curve.ratio - curve.pw).argmin()]
-            panel.plot(curve.pw, naive, "o", color=POLICIES["naive"], label=f"naive: {curve.pw:.3g}")
+            panel.plot(
+                curve.pw, naive, "o", color=POLICIES["naive"], label=f"naive: {curve.pw:.3g}"
+            )
             if curve.deterrence:
-                label = f"deters above {curve.deterrence:.3g}"
+                label = f"deters {'most at' if curve.gradual else 'above'} {curve.deterrence:.3g}"
                 panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)
             panel.set(
                 xscale="log", xlabel=f"ratio asked of {curve.design}", ylabel="utility per drug"

@@ -55,9 +55,7 @@ def utilities(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     return figure
 
 
-def gain_map(
-    points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | None = None
-) -> Figure:
+def gain_map(points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | None = None) -> Figure:
     """From `sweep`: both answers over two settings, with the paper's condition drawn on top."""
     table, labels = _averaged(points, [y, x]), labels or (x, y)
     with canvas(2, size=(5.2, 4.1)) as (figure, panels):

@@ -26,7 +26,9 @@ class Trial:
         design.check_endpoint(endpoint)
         self.endpoint, self.design = endpoint, design
         allocation = design.allocation
-        self.family = family or (endpoint.allocated(allocation) if allocation else endpoint.family())
+        self.family = family or (
+            endpoint.allocated(allocation) if allocation else endpoint.family()
+        )
         if isinstance(self.family, Allocated) and design.size > MOST_ALLOCATED:
             raise InputError(
                 f"with an allocation or covariates, {design.size_key} can be at most "

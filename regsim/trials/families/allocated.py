@@ -36,7 +36,9 @@ class Allocated(Scores):
         residual = math.sqrt(1 - endpoint.measured)
         self._difference, self._balanced = endpoint.alternative - self.null, endpoint.information
         unit = self.direction * endpoint.sd * residual
-        self.hypothesis = Hypothesis(self.null, unit, self._difference / unit, endpoint.slope / unit)
+        self.hypothesis = Hypothesis(
+            self.null, unit, self._difference / unit, endpoint.slope / unit
+        )
         self._hidden = min(endpoint.hidden / residual, 1.0)
         self._settings = allocation.settings(self.hypothesis)
         self._laws: dict[bytes, Floats] = {}
@@ -73,7 +75,9 @@ class Allocated(Scores):
         if self.covariates or not self.allocation.counts_only:
             return False
         chances = self._treated(looks)
-        return len(chances) > 0 and not chances[abs(2 * np.arange(len(chances)) - looks[-1]) > 1].any()
+        return (
+            len(chances) > 0 and not chances[abs(2 * np.arange(len(chances)) - looks[-1]) > 1].any()
+        )
 
     def _treated(self, looks: Ints) -> Floats:
         if (key := looks.tobytes()) not in self._laws:
@@ -92,7 +96,9 @@ class Allocated(Scores):
         steps = np.linspace(-3, 3, 49)
         quantiles = scipy.special.expit(math.pi * np.sinh(steps))
         weights = np.cosh(steps) * quantiles * (1 - quantiles)
-        left = scipy.special.betaincinv((n - 1 - self.covariates) / 2, self.covariates / 2, quantiles)
+        left = scipy.special.betaincinv(
+            (n - 1 - self.covariates) / 2, self.covariates / 2, quantiles
+        )
         return np.outer(values, left).ravel(), np.outer(chances, weights / weights.sum()).ravel()
 
     def _crossings(
@@ -105,7 +111,9 @@ class Allocated(Scores):
 
         def tail(cut: float) -> float:
             z = np.where(means >= cut, np.inf, -np.inf)  # with an empty arm, the ratio is 1
-            return chances @ scipy.special.ndtr(np.divide(means - cut, spreads, z, where=values > 0))
+            return chances @ scipy.special.ndtr(
+                np.divide(means - cut, spreads, z, where=values > 0)
+            )
 
         between = -np.diff([1.0, *map(tail, boundary.cuts[0]), 0.0])
         approval = between[boundary.labels[0] == APPROVE].sum(keepdims=True)

@@ -1,0 +1,1 @@
+"""The browser page: `session` plays, `charts` and `page` draw, and `server` serves."""

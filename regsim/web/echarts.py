@@ -1,0 +1,73 @@
+"""The pieces of an ECharts option that the page's charts are built from."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+Option = dict[str, Any]
+
+
+def points(x: Any, y: Any) -> list[list[float | None]]:
+    """Pairs of short numbers. JSON has no NaN or infinity, so those become gaps."""
+    pairs = np.column_stack(np.broadcast_arrays(np.atleast_1d(x), y)).tolist()
+    return [[float(f"{v:.5g}") if math.isfinite(v) else None for v in pair] for pair in pairs]
+
+
+def line(name: str, colour: str, data: Any, dashed: bool = False, width: float = 2) -> Option:
+    """With no name, it stays out of the legend."""
+    style = {"width": width, "type": "dashed" if dashed else "solid"}
+    series = {"type": "line", "name": name, "color": colour, "data": data}
+    return series | {"lineStyle": style, "symbol": "none"}
+
+
+def dots(name: str, colour: str, data: Any, size: float, symbol: str = "circle") -> Option:
+    series = {"type": "scatter", "name": name, "color": colour, "data": data, "z": 3}
+    return series | {"symbolSize": size, "symbol": symbol, "itemStyle": {"opacity": 1}}
+
+
+def band(colour: str, x: Any, y: Any, se: Any) -> Option:
+    """Two standard errors on each side: a filled line that runs out above and back below."""
+    x, y, se = (column[se > 0] for column in (x, y, se))
+    outline = points(np.append(x, x[::-1]), np.append(y + 2 * se, (y - 2 * se)[::-1]))
+    return line("", colour, outline, width=0) | {"areaStyle": {"color": colour, "opacity": 0.16}}
+
+
+def axis(name: str, gap: int, end_labels: str = "min max", **more: Any) -> Option:
+    """`end_labels` lists the ends that get a label, which suits only a round number."""
+    label = {f"show{end.title()}Label": False for end in ("min", "max") if end not in end_labels}
+    return {
+        "type": "value",
+        "name": name,
+        "nameLocation": "middle",
+        "nameGap": gap,
+        "axisLabel": label | {"hideOverlap": True},
+        "axisLine": {"onZero": False},
+        "splitLine": {"lineStyle": {"color": "#efefef"}},
+    } | more
+
+
+def chart(series: list[Option], x: Option, *y: Option, **margins: int) -> Option:
+    names = list(dict.fromkeys(each["name"] for each in series if each["name"]))
+    legend = {"data": names, "top": 0, "itemWidth": 16, "itemHeight": 10, "itemGap": 8}
+    grid = {"left": 62, "right": 14, "top": 46, "bottom": 42} | margins
+
+    def sized(font: int) -> Option:
+        text, scale = {"fontSize": font}, font / 12
+        axes = [
+            {"axisLabel": text, "nameTextStyle": text, "nameGap": a["nameGap"] * scale}
+            for a in (x, *y)
+        ]
+        room = {side: margin * scale for side, margin in grid.items()}
+        return {"legend": {"textStyle": text}, "grid": room, "xAxis": axes[0], "yAxis": axes[1:]}
+
+    return {
+        "animation": False,
+        "legend": legend | {"selectedMode": False},
+        "grid": grid,
+        "xAxis": x,
+        "yAxis": list(y),
+        "series": [each | {"silent": True} for each in series],
+        # Larger text where the page is projected.
+        "media": [{"query": {"minWidth": 470}, "option": sized(15)}, {"option": sized(12)}],
+    }

@@ -1,0 +1,166 @@
+"""One tab's market, and its history. Nothing here knows about the browser."""
+
+import io
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.csv
+
+from regsim.errors import InputError
+from regsim.game.files import as_toml, read_scenario
+from regsim.game.game import Game
+from regsim.game.optimiser import Optimiser
+from regsim.game.outcome import Outcome, outcome
+from regsim.game.penalty_curve import PenaltyCurve, curve_around, penalised
+from regsim.game.regulators import Policy, Thresholds
+from regsim.game.scenario import Scenario
+from regsim.game.solution import outcomes, set_aside
+from regsim.game.verdict import headline, verdict
+from regsim.market.log import Log
+from regsim.market.model import Market
+from regsim.market.rounds import Round
+from regsim.market.tally import Tally
+
+MOST_SPONSORS = 100_000
+MOST_DRUGS = 2_000_000  # the log must fit in a download
+
+
+def check_fits(scenario: Scenario) -> None:
+    if (sponsors := scenario.sponsor_count) > MOST_SPONSORS:
+        raise InputError(f"sponsors: the page takes at most {MOST_SPONSORS:,}, not {sponsors:,}")
+
+
+class Moment(NamedTuple):
+    """The page's figures after a round. Running ones count from the last change of policy."""
+
+    round: int
+    utility: float
+    utility_se: float
+    solved: float
+    false_approval_rate: float
+    false_approval_rate_se: float
+    shares: list[float]
+    """This round's, by design."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that it takes to play a session again, draw for draw."""
+
+    scenario: Scenario
+    rounds: int
+    policies: dict[int, Thresholds]
+    """What the first regulator adopted, by the number of rounds played before it."""
+
+    def toml(self) -> str:
+        return as_toml(self.scenario.but(rounds=self.rounds or self.scenario.rounds))
+
+    def trials_csv(self) -> bytes:
+        played, file = list[Round](), io.BytesIO()
+        market = Market(Optimiser(Game(self.scenario)), played.append)
+        for before in range(self.rounds):
+            if before in self.policies:
+                market.regulators[0].adopt(self.policies[before])
+            market.step()
+            if len(played) == 100 or market.steps == self.rounds:
+                options = pyarrow.csv.WriteOptions(include_header=not file.tell())
+                pyarrow.csv.write_csv(_inert(Log(market, played).trials()), file, options)
+                played.clear()
+        return file.getvalue()
+
+
+def _inert(table: pa.Table) -> pa.Table:
+    """A spreadsheet would run a name such as =A1 as a formula, unless a quote comes first."""
+    for index, column in enumerate(table.columns):
+        if pa.types.is_dictionary(column.type):
+            names = column.combine_chunks()
+            safe = [
+                "'" * (n.lstrip()[:1] in tuple("=+-@")) + n for n in names.dictionary.to_pylist()
+            ]
+            column = pa.DictionaryArray.from_arrays(names.indices, safe)
+            table = table.set_column(index, table.column_names[index], column)
+    return table
+
+
+class Session:
+    """A change that raises InputError leaves the session as it was."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.load(scenario)
+
+    def load(self, scenario: Scenario) -> None:
+        """Start again from round 0 with this scenario."""
+        check_fits(scenario)
+        optimiser = Optimiser(Game(scenario))
+        policies = outcomes(optimiser)
+        self.scenario, self.optimiser, self.game = scenario, optimiser, optimiser.game
+        self.naive, self.set_aside = policies["naive"], set_aside(scenario)
+        self.headline = headline(verdict(self.game, policies, optimiser.tolerance))
+        self.focus = penalised(self.game)
+        """The design whose threshold is LR_t."""
+        self.policy = optimiser.thresholds(scenario.regulators[0].policy)
+        """What the first regulator last adopted."""
+        self._curve_at: Thresholds | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        """Start again from round 0, under the policy as it now stands."""
+        self._played: list[Round] = []
+        self.market = Market(self.optimiser, self._played.append, self.policy)
+        self.last: Round | None = None
+        self.history: list[Moment] = []
+        self._adopted = {0: self.policy}
+        self._start_counting()
+
+    def announce(self, policy: Policy) -> None:
+        """Change the first regulator's policy from the next round on."""
+        scenario = read_scenario(self.scenario, {"regulators.0.policy": policy})
+        self.policy = self.optimiser.thresholds(scenario.regulators[0].policy)
+        self.scenario = scenario
+        self.market.regulators[0].adopt(self.policy)
+        self._adopted = self._adopted | {self.market.steps: self.policy}
+        self._start_counting()
+
+    def _start_counting(self) -> None:
+        self.tally, self.counted_from = Tally(self.game), self.market.steps + 1
+        self.expected: Outcome = outcome(self.game, self.policy)
+
+    def step(self) -> None:
+        if (self.market.steps + 1) * self.scenario.sponsor_count > MOST_DRUGS:
+            raise InputError(f"The page stops at {MOST_DRUGS:,} drugs. Reset, or use `regsim run`.")
+        self.market.step()
+        self.last = self._played.pop()
+        self.tally.add(Log(self.market, [self.last]))
+        figures, designs = self.tally.figures(), self.market.options.design[self.last.choices]
+        self.history.append(
+            Moment(
+                self.last.number,
+                figures["utility"],
+                figures["utility_se"],
+                self.expected.true_utility,
+                figures["false_approval_rate"],
+                figures["false_approval_rate_se"],
+                [float((designs == design).mean()) for design in range(len(self.game.names))],
+            )
+        )
+
+    @property
+    def announced(self) -> Thresholds:
+        """A regulator that learns moves on from the policy that it adopted."""
+        return self.market.regulators[0].announced
+
+    def ratio(self, design: int, thresholds: Thresholds) -> float:
+        """A threshold as a likelihood ratio, at the design's last look."""
+        return float(self.game.ratios_needed(design, thresholds[design])[-1])
+
+    @property
+    def curve(self) -> PenaltyCurve:
+        others = (*self.policy[: self.focus], math.inf, *self.policy[self.focus + 1 :])
+        if others != self._curve_at:
+            self._curve_at, self._curve = others, curve_around(self.game, others, self.focus)
+        return self._curve
+
+    def record(self) -> Record:
+        return Record(self.scenario, self.market.steps, self._adopted)
