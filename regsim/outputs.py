@@ -1,4 +1,4 @@
-"""Single output files, such as plots and pages. Each appears whole, and replaces nothing unasked."""
+"""Output files, such as plots and pages. Each appears whole, and replaces nothing unasked."""
 
 import secrets
 from pathlib import Path

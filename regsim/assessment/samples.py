@@ -61,7 +61,7 @@ class Samples(NamedTuple):
         return means[0] if self.arms == 1 else means[0] - means[1]
 
     def at(self, steps: Any) -> "Samples":
-        return Samples(*(part[:, steps] for part in self))
+        return Samples(self.n[:, steps], self.total[:, steps], self.squares[:, steps])
 
 
 def _by_arm(value: Any) -> Any:

@@ -8,7 +8,7 @@ from regsim.errors import InputError, naming, unknown
 from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
-from regsim.game.readers import Bayesian, Bettor, Frequentist
+from regsim.game.readers import Bayesian, Bettor, Frequentist, Reader
 from regsim.game.stakes import Stakes
 from regsim.trials.designs import ANY_SPONSOR, Design, Motive
 from regsim.trials.endpoints import Binary, Endpoint, Rates
@@ -17,7 +17,7 @@ from regsim.trials.simulation import check_threshold
 from regsim.trials.thresholds import Threshold
 
 EVEN_STAKES = Stakes(prior_effective=0.5, loss_ratio=1)
-USUAL_READERS = [kind(name=kind.kind) for kind in (Bayesian, Frequentist, Bettor)]
+USUAL_READERS: list[Reader] = [kind(name=kind.kind) for kind in (Bayesian, Frequentist, Bettor)]
 DEFAULT_PRIOR = {"prior": "cauchy", "scale": 0.5**0.5}
 
 
@@ -87,7 +87,7 @@ class Setting:
         if self._threshold is not None or isinstance(policy, str):
             return endpoint.sides(self._threshold)
         named = [t for name, t in policy.items() if self._design in (None, name)]
-        return max(map(endpoint.sides, named or [None]))
+        return max(map(endpoint.sides, named), default=endpoint.sides())
 
     def cases(self, endpoint: Endpoint) -> list[Case]:
         """Each pairing of a regulator and a design to judge the data by."""

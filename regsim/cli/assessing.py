@@ -59,7 +59,7 @@ def assess(
     from regsim.views.assessments import assessment_view
 
     def given(**options: str | None) -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for name, text in options.items():
             with naming(f"--{name.replace('_', '-')}"):
                 found |= {} if text is None else {name: parse_value(text)}

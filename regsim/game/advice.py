@@ -33,7 +33,8 @@ def on_alpha_limit(game: Game, limit: AlphaLimit, policies: dict[str, Outcome]) 
     cap = game.scenario.stakes.max_alpha or 1.0
     subject = f"Holding every design's false approvals to {cap:g}"
     if limit.cost.answer == "pays":
-        yield f"{subject} costs {limit.cost} per drug; without it the optimum {asks(limit.thresholds)}."
+        free = asks(limit.thresholds)
+        yield f"{subject} costs {limit.cost} per drug; without it the optimum {free}."
     else:
         yield f"{subject} costs nothing" + (
             " that the simulation can detect." if limit.cost.se else "."

@@ -1,4 +1,4 @@
-"""Each design of a scenario laid out for a protocol: its boundary on every scale, and its chances."""
+"""Each design as a protocol needs it: its boundary on every scale, and its chances."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -78,7 +78,7 @@ class Blueprint:
 
     @property
     def gives_up_edges(self) -> Floats:
-        """The ends of `continues` beyond which a trial stops without approval, and NaN elsewhere."""
+        """The ends of `continues` that are not where approval starts, and NaN elsewhere."""
         step = 1.0 if self._trial.family.discrete else 1e-9
         wins = [
             abs(self.continues - edge) <= step for edge in (self.critical, self.critical_other_side)

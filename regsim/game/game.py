@@ -71,7 +71,7 @@ class Game:
 
     @cached_property
     def steps(self) -> Ints:
-        """The looks of all the designs. Sampled over these, every design meets the same patients."""
+        """All the designs' looks. Sampled over these, every design meets the same patients."""
         return np.unique(np.concatenate([trial.looks for trial in self.trials]))
 
     def worth(self, payoff: Payoff, chances: Floats) -> Floats:
@@ -199,7 +199,7 @@ class Game:
         """The regulator's expected utility from one trial that aims for `threshold`."""
         result = self.characteristics(Plan(design, threshold), threshold)
         weights = self.worth(self.scenario.stakes.payoff, self.drugs.assumed)
-        return weights @ result.figures
+        return float(weights @ result.figures)
 
     def worth_in_hindsight(self, n: Ints, log_lr: Floats, approved: Bools) -> float:
         """The regulator's expected utility from finished trials, given their evidence."""

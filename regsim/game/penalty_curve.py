@@ -30,9 +30,10 @@ class PenaltyCurve:
     """The ratio above which the largest share of sponsors leaves the design, if any does."""
 
     @property
-    def gradual(self) -> bool:
-        """Whether sponsors leave at several ratios, as those with pilots do."""
-        return np.count_nonzero(np.diff(self.share) < -1e-6) > 1
+    def deterrence_label(self) -> str:
+        # Sponsors with pilots leave at several ratios.
+        gradual = np.count_nonzero(np.diff(self.share) < -1e-6) > 1
+        return f"deters {'most at' if gradual else 'above'} {float(f'{self.deterrence:.3g}'):g}"
 
 
 def penalty_curve(scenario: ScenarioLike, design: str | None = None) -> PenaltyCurve:

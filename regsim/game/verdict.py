@@ -129,8 +129,8 @@ def _on_the_penalty(gain: Gain, uniform: Outcome, optimal: Outcome) -> str:
     )
     if gain.answer == "pays":
         return (
-            f"Treating designs differently pays: the optimal policy {asks(optimal.thresholds)}, and earns "
-            f"{gain} more per drug than {same}."
+            f"Treating designs differently pays: the optimal policy {asks(optimal.thresholds)}, "
+            f"and earns {gain} more per drug than {same}."
         )
     clear = " that the simulation can detect" if gain.se else ""
     return f"Treating designs differently adds nothing{clear}: {same} does as well as any penalty."

@@ -76,8 +76,10 @@ class Market(mesa.Model):
         round.readings = [reader.read(published) for reader in self.readers]
 
         # Everyone learns from the public record.
-        for learner in (*self.regulators, *self.strategies.values()):
-            learner.learn(round)
+        for regulator in self.regulators:
+            regulator.learn(round)
+        for strategy in self.strategies.values():
+            strategy.learn(round)
         for reader in self.readers:
             reader.learn(published, intake.effective[round.attempts > 0])
         self.sink(round)

@@ -32,7 +32,7 @@ class Strategy(ABC):
     def prepare(self, announcements: list[Thresholds], key: np.uint64) -> None:
         """Set this round's tickets. `key` is a source of random draws."""
 
-    def learn(self, round: Round) -> None:
+    def learn(self, round: Round) -> None:  # noqa: B027
         """Update the summary at the end of a round."""
 
     def _best(self, payoffs: Floats) -> list[list[int]]:
@@ -72,7 +72,7 @@ class Announcement(Strategy):
 
 
 class Record(Strategy):
-    """Learns how often each regulator keeps its word, from decisions that could have gone both ways.
+    """Learns how often each regulator keeps its word, from the decisions that tested it.
 
     Each sponsor acts on a draw from the beta posterior (Thompson sampling), so some call a bluff
     for as long as that might pay.

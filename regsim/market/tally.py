@@ -130,7 +130,9 @@ class Tally:
                         "effective": cell[1].sum() / drugs,
                         "approved": cell[:, 1].sum() / drugs,
                     }
-                    row = dict(zip(("group", "regulator", "design"), (group, *place), strict=True))
+                    row: dict[str, Any] = dict(
+                        zip(("group", "regulator", "design"), (group, *place), strict=True)
+                    )
                     row |= {"drugs": drugs, "share": drugs / counts.sum()}
                     row["share_se"] = share_se(row["share"], counts.sum())
                     for name, share in shares.items():

@@ -66,7 +66,7 @@ def history(run: "Result") -> Figure:
         names = []
         for (regulator, design), part in rounds.groupby(["regulator", "design"], observed=True):
             order = [each["name"] for each in run.scenario["regulators"]].index(regulator)
-            style = {"color": colours[str(design)], "ls": ("-", "--", ":", "-.")[order % 4]}
+            style: Any = {"color": colours[str(design)], "ls": ("-", "--", ":", "-.")[order % 4]}
             periods = part.groupby("period")
             lines += used.plot(periods.trials.sum() / totals, **style)
             names.append(f"{design} at {regulator}" if several else str(design))
@@ -90,7 +90,7 @@ def calibration(table: "pd.DataFrame") -> Figure:
     shape = {"columns": columns, "rows": -(-len(readers) // columns)}
     size = (4.2, 3.8) if columns == 1 else (2.9, 3.1)
     with canvas(**shape, size=size, sharex=True, sharey=True) as (figure, panels):
-        marks = {}
+        marks: dict[str, Any] = {}
         for panel, reader in zip(panels, readers, strict=False):
             panel.plot([0, 1], [0, 1], color=GREY, lw=0.8)
             for design, part in table[table.reader == reader].groupby("design", sort=False):

@@ -21,7 +21,7 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
                 curve.pw, naive, "o", color=POLICIES["naive"], label=f"naive: {curve.pw:.3g}"
             )
             if curve.deterrence:
-                label = f"deters {'most at' if curve.gradual else 'above'} {curve.deterrence:.3g}"
+                label = curve.deterrence_label
                 panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)
             panel.set(
                 xscale="log", xlabel=f"ratio asked of {curve.design}", ylabel="utility per drug"

@@ -1,7 +1,7 @@
 """Figures of single trials, sampled or real."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -53,7 +53,7 @@ def _boundary(panel: Axes, blueprint: Blueprint) -> None:
         panel.plot(looks[last], ends, "o", color=colour, ms=3)
         reach += [*ends, *np.nanpercentile(paths, [1, 99])]
     for edge in (blueprint.critical, blueprint.critical_other_side):
-        style = {"color": BLACK, "lw": 1.8, "marker": "_" * few, "ms": 14, "mew": 2}
+        style: Any = {"color": BLACK, "lw": 1.8, "marker": "_" * few, "ms": 14, "mew": 2}
         panel.plot(looks[shown], (edge - expected)[shown], **style)
         reach += [value for value in (edge - expected)[-1:] if not math.isnan(value)]
     for edge in blueprint.gives_up_edges:
@@ -70,7 +70,7 @@ def _boundary(panel: Axes, blueprint: Blueprint) -> None:
 
 
 def evidence(assessment: "Assessment") -> Figure:
-    """From `assess`: a series' capital after each trial, or one trial's ratio patient by patient."""
+    """From `assess`: a series' capital after each trial, or one trial's ratio as it ran."""
     series, path = assessment.series, assessment.path
     with canvas(size=(7, 4)) as (figure, (panel,)):
         panel.axhline(0, color=GREY, lw=0.8)

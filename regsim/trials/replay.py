@@ -21,7 +21,7 @@ Sampler = Callable[[Trial, Boundary, Truth, range, int, int], Ends]
 
 
 def _on_all_cores(work: Callable[[slice], T], trials: int) -> Iterator[T]:
-    """The kernels release the interpreter's lock, and a trial's draws depend on its number alone."""
+    """Kernels release the interpreter's lock, and a trial's draws depend on its number alone."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
         yield from threads.map(work, batches(trials, max(min(trials // 8, 16_384), 1)))
 

@@ -1,1 +1,1 @@
-"""Results as sections of tables and sentences, which the terminal, reports and the page all show."""
+"""Results as sections of tables and sentences, for the terminal, reports and the page."""

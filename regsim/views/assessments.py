@@ -60,16 +60,19 @@ def _hypotheses(found: Assessment) -> str:
         alternative = f"{endpoint.alternative:.4g}"
     unit = " (in standard deviations)" * (getattr(endpoint, "sd", None) == "unknown")
     null = endpoint.null + found.baseline
-    return f"The endpoint is {endpoint.kind}: the null is {null:.6g}, and the alternative {alternative}{unit}."
+    return (
+        f"The endpoint is {endpoint.kind}: the null is {null:.6g}, and the alternative "
+        f"{alternative}{unit}."
+    )
 
 
 def _evidence(found: Assessment) -> list[Row]:
-    estimate, stakes = found.estimate, found.stakes
+    estimate, stakes, (low, high) = found.estimate, found.stakes, found.estimate.interval
     ratio = "Bayes factor" if isinstance(found.endpoint.alternative, Prior) else "likelihood ratio"
     rows = {
         estimate.of: (
             "none" if math.isnan(estimate.value) else f"{estimate.value:.4g}",
-            f"95% interval {estimate.interval[0]:.4g} to {estimate.interval[1]:.4g} ({estimate.method})",
+            f"95% interval {low:.4g} to {high:.4g} ({estimate.method})",
         ),
         ratio: (ratio_text(found.log_lr), f"log_lr {found.log_lr:.6f}"),
         "posterior": (

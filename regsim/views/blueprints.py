@@ -17,7 +17,7 @@ def blueprints_view(
     sections = [_looks(each, every_look) for each in blueprints]
     caveats = dict.fromkeys(caveat for each in blueprints for caveat in each.caveats)
     key = (
-        "Each row of a boundary is the least result that wins approval. p is one-sided and nominal. "
+        "Each row is the least result that wins approval. p is one-sided and nominal. "
         "H0 is the null, H1 the alternative, and ± a standard error."
     )
     sizes = [] if power is None else [_on_size(each, power) for each in blueprints]
@@ -55,7 +55,7 @@ def _looks(blueprint: Blueprint, every_look: bool) -> Section:
             "p": _number(blueprint.p[look], ".3g"),
             "ratio": _number(blueprint.likelihood_ratio[look], ".4g"),
             "effect": _number(blueprint.effect[look], ".4g"),
-            "goes on": _range(*blueprint.continues[:, look], digits) * blueprint.gives_up,
+            "goes on": _range(blueprint.continues[:, look].tolist(), digits) * blueprint.gives_up,
             "stop H0": percent(stopping[0, row]),
             "stop H1": percent(stopping[1, row]),
             "win H0": percent(approving[0, row]),
@@ -72,8 +72,8 @@ def _number(value: float, digits: str) -> str:
     return "" if math.isnan(value) else format(value, digits)
 
 
-def _range(bottom: float, top: float, digits: str) -> str:
-    digits = digits.replace("4", "2")
+def _range(ends: list[float], digits: str) -> str:
+    (bottom, top), digits = ends, digits.replace("4", "2")
     if math.isnan(bottom):
         return "" if math.isnan(top) else f"to {top:{digits}}"
     if math.isnan(top):
@@ -117,7 +117,7 @@ def _allocations(blueprints: list[Blueprint]) -> Section:
         if (audit := each.allocation)
     ]
     key = (
-        "Simulated, for a drug that works. A gap is the difference between the arms' sizes, overall "
+        "Simulated, for a drug that works. A gap is the difference in the arms' sizes, overall "
         "or within half of a covariate. Worse treated counts patients per trial."
     )
     return Section("Allocation rules", rows, [key] * bool(rows))

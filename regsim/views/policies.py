@@ -11,7 +11,7 @@ from regsim.views.sections import Row, Section, without_repeats
 def threshold_rows(
     policy: str, solved: Outcome, played: dict[str, dict[str, float]] | None = None
 ) -> list[Row]:
-    """A row for each design, and for wherever else sponsors go. `played` overrides the responses."""
+    """A row for each design, and for wherever else sponsors go. `played` replaces responses."""
     responses = played or solved.responses
     elsewhere = (place for shares in responses.values() for place in shares)
     rows = []

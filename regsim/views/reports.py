@@ -67,7 +67,7 @@ def _figures(result: Result) -> Iterator[Captioned]:
         keys = [key for key in keys if points[key].nunique() > 1] or keys[:1]
         if len(keys) > 1:
             rest = f" Averaged over {', '.join(keys[2:])}." * (len(keys) > 2)
-            yield plots.gain_map(points, *keys[:2]), f"Where a penalty pays.{rest}"
+            yield plots.gain_map(points, keys[0], keys[1]), f"Where a penalty pays.{rest}"
         for key in keys:
             rest = " Averaged over the other settings." * (len(keys) > 1)
             yield plots.utilities(points, key), f"Each policy against {key}.{rest} {bands}"

@@ -70,14 +70,12 @@ def _on_the_paper(solution: Solution, paper: Paper) -> Iterator[str]:
 
 def _boundaries(solution: Solution) -> Section:
     optimal = solution.policies["optimal"]
-    rows = [
-        {"design": design, "boundary": boundary, "utility": figure(each.utility, each.utility_se)}
-        for design, families in solution.boundaries.items()
-        for boundary, each in (
-            (f"constant ratio {threshold_text(optimal.thresholds[design])}", optimal),
-            *((str(level.threshold), level) for level in families.values()),
-        )
-    ]
+    rows = []
+    for design, families in solution.boundaries.items():
+        constant = f"constant ratio {threshold_text(optimal.thresholds[design])}"
+        utilities = {constant: figure(optimal.utility, optimal.utility_se)}
+        utilities |= {str(f.threshold): figure(f.utility, f.utility_se) for f in families.values()}
+        rows += [{"design": design, "boundary": b, "utility": u} for b, u in utilities.items()]
     ceiling = solution.ceiling is not None and (
         f"No policy can earn more than {figure(solution.ceiling)}, which takes one analysis of the "
         "largest sample, with patients free."

@@ -172,7 +172,7 @@ def penalty(session: Session) -> Option:
     ]
     if curve.deterrence:
         heights = [min(curve.utility.min(), now), max(curve.utility.max(), now)]
-        name = f"{'deters most at' if curve.gradual else 'deters above'} {float(f'{curve.deterrence:.3g}'):g}"
+        name = curve.deterrence_label
         series.append(line(name, palette.VERMILION, points(curve.deterrence, heights), dashed=True))
     low, high = 10.0 ** np.floor(np.log10(curve.ratio[[0, -1]]) + np.array([0, 1]))
     across = axis(f"ratio asked of {curve.design}", 26, "min", type="log", min=low, max=high)

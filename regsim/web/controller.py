@@ -170,9 +170,10 @@ def _status(session: Session) -> str:
     if steps < session.counted_from:
         return f"Round {steps:,}. Press Play or Step to see the sponsors respond."
     since = f" since round {session.counted_from:,}" * (session.counted_from > 1)
+    utility = figure(figures["utility"], figures["utility_se"])
     false_approvals = share_text(figures["false_approval_rate"], figures["false_approval_rate_se"])
     return (
-        f"Round {steps:,}. Utility per drug{since}: {figure(figures['utility'], figures['utility_se'])}. "
+        f"Round {steps:,}. Utility per drug{since}: {utility}. "
         f"Useless drugs approved: {false_approvals}."
     )
 
@@ -180,9 +181,8 @@ def _status(session: Session) -> str:
 def _note(session: Session) -> str:
     notes = ["± is one standard error, and bands are two."]
     if session.announced != session.policy:
-        notes.append(
-            f"The regulator now {asks(dict(zip(session.game.names, session.announced, strict=True)))}."
-        )
+        announced = dict(zip(session.game.names, session.announced, strict=True))
+        notes.append(f"The regulator now {asks(announced)}.")
     if session.set_aside:
         notes.append(f"The verdict and the solved values set aside {listed(session.set_aside)}.")
     return " ".join([*notes, *session.game.caveats([session.policy])])

@@ -151,6 +151,10 @@ def Threshold(controller: Controller, design: str, shown: str, ratio: float, pw:
         set_banned(banned)
         controller.ask(design, math.inf if banned else float(f"{10**power:.3g}"))
 
+    def slide(to: float) -> None:
+        if abs(to - power) > 0.00501:  # any less, and the slider has only snapped to a step
+            move(to, False)
+
     with solara.Div(classes=["threshold"]):
         symbol = f"{SYMBOLS[design]}, for " if design in SYMBOLS else "For "
         text("span", f"{symbol}{design}: {shown}")
@@ -161,11 +165,8 @@ def Threshold(controller: Controller, design: str, shown: str, ratio: float, pw:
             dense=True,
             hide_details=True,
         )
-        rv.Slider(
-            v_model=power, min=low, max=high, step=0.01, disabled=banned, dense=True, hide_details=True,
-            # The slider reports its place once it has snapped to a step, which is not a move.
-            on_v_model=lambda to: abs(to - power) > 0.00501 and move(to, False),
-        )  # fmt: skip
+        span = {"min": low, "max": high, "step": 0.01, "dense": True, "hide_details": True}
+        rv.Slider(v_model=power, on_v_model=slide, disabled=banned, **span)
 
 
 @solara.component

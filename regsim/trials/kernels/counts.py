@@ -153,10 +153,10 @@ def sample(
         # One random byte settles a patient, unless it ties with the rate's own first byte.
         first_byte = int(rates[trial] * 256)
         remainder = rates[trial] * 256 - first_byte
-        count = look = word = 0
+        count, look, word = 0, 0, np.int64(0)
         for patient in range(looks[-1]):
             word = word >> 8 if patient & 7 else np.int64(bits(key, patient))
-            count += word & 255 < first_byte
+            count += int(word & 255 < first_byte)
             if word & 255 == first_byte:
                 count += uniform(key, 2**40 + patient) < remainder
             if patient + 1 == looks[look]:

@@ -147,7 +147,7 @@ def _lead_chances(rule: Rule, settings: Floats, looks: Ints) -> Floats:
 
 @cache
 def compiled(name: str) -> Callable[..., Any]:
-    """`sample` or `lead_chances`. Stating the rule's type lets one cached kernel serve all rules."""
+    """`sample` or `lead_chances`. With the rule's type stated, one kernel serves all rules."""
     f8, i8, floats, ints = numba.float64, numba.int64, numba.float64[::1], numba.int64[::1]
     rule = numba.types.FunctionType(f8(floats, i8, i8, i8, f8, f8, numba.types.UniTuple(f8, 5)))
     if name == "lead_chances":
