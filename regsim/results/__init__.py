@@ -1,0 +1,1 @@
+"""Runs, comparisons and sweeps, in memory and in folders."""

@@ -1,0 +1,120 @@
+"""Solve or simulate a scenario at every combination of some of its settings."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from regsim.errors import InputError
+from regsim.game.files import ScenarioLike
+from regsim.results import points, pooling
+from regsim.results.folders import JOURNAL, MANIFEST, Folder, claim, load
+from regsim.results.grid import Grid
+from regsim.results.journal import Journal, open_journal
+from regsim.results.plain import plain
+from regsim.results.progress import progress_bar
+from regsim.results.result import Manifest, Result
+from regsim.results.limits import check_size
+from regsim.results.sinks import open_sink
+from regsim.results.workers import finish
+from regsim.trials.schema import Model, Whole
+
+
+class Settings(Model):
+    exact: bool = False
+    replicates: Annotated[int, Field(ge=1), Whole] = 1
+    workers: Annotated[int, Field(ge=1, le=512), Whole] | None = None
+    scheduler: str | None = None
+
+
+def sweep(
+    scenario: ScenarioLike,
+    vary: Mapping[str, Iterable[Any]],
+    *,
+    exact: bool = False,
+    replicates: int = 1,
+    out: Folder | None = None,
+    force: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """A row for each point, replicate and policy. `vary` maps dotted scenario keys to values.
+
+    With `exact` each point is solved, and otherwise simulated. The work goes to `workers` local
+    processes (by default, all cores), or to the Dask cluster at `scheduler`. With `out`, the same
+    call resumes an interrupted sweep.
+    """
+    settings = {"exact": exact, "replicates": replicates, "workers": workers, "scheduler": scheduler}
+    return swept(scenario, vary, Settings.parse(settings), out, force, progress).points
+
+
+def swept(
+    scenario: ScenarioLike,
+    vary: Mapping[str, Iterable[Any]],
+    settings: Settings,
+    out: Folder | None,
+    force: bool,
+    progress: bool,
+) -> Result:
+    if settings.exact and settings.replicates > 1:
+        raise InputError("replicates: an exact sweep has nothing to replicate")
+    if settings.workers and settings.scheduler:
+        raise InputError("workers: a cluster brings its own; give workers or scheduler, not both")
+    grid = Grid(scenario, vary, settings.replicates)
+    how = {"vary": plain(grid.values), "exact": settings.exact, "replicates": settings.replicates}
+    request = Manifest(kind="sweep", scenario=plain(grid.base), sweep=how)
+    if out is not None and not force and (earlier := _already_done(out, request)):
+        return earlier
+    folder = None if out is None else claim(out, force, resumable=True)
+    with progress_bar(grid.points, "points checked", progress) as bar:
+        for task in range(0, grid.tasks, settings.replicates):
+            point = grid.scenario(task)
+            if not settings.exact:
+                check_size(point)
+            bar.update()
+
+    with open_journal(folder, request.model_dump_json(), force) as journal:
+        done = journal.finished()
+        tasks = ((task, grid.scenario(task)) for task in range(grid.tasks) if task not in done)
+        with (
+            progress_bar(grid.tasks, "points", progress, len(done)) as bar,
+            closing(finish(tasks, settings.exact, settings.workers, settings.scheduler)) as parts,
+        ):
+            for task, rows in parts:
+                journal.record(task, rows)
+                bar.update()
+        table = _table(grid, journal)
+    with open_sink(out, force=True) as sink:
+        sink.put("points", table)
+        words = {"findings": pooling.findings(table), "caveats": pooling.caveats(table)}
+        sink.finish(request.model_copy(update=words))
+    return sink.result()
+
+
+def _already_done(out: Folder, request: Manifest) -> Result | None:
+    folder = claim(out, force=True)
+    if (folder / JOURNAL).exists() or not (folder / MANIFEST).exists():
+        return None
+    earlier = load(folder)
+    asked = {"kind", "scenario", "sweep"}
+    same = earlier.manifest.model_dump_json(include=asked) == request.model_dump_json(include=asked)
+    return earlier if same else None
+
+
+def _table(grid: Grid, journal: Journal) -> pd.DataFrame:
+    frames = []
+    for some in journal.read():
+        tasks = np.array([task for task, rows in some for _ in rows])
+        figures = pd.DataFrame([row for _, rows in some for row in rows])
+        frames.append(pd.concat([grid.labels(tasks), figures], axis=1))
+    table = pd.concat(frames, ignore_index=True)
+    # These columns exist whether or not any point failed, or any succeeded.
+    named = [name + suffix for name in points.FIGURES for suffix in ("", "_se")]
+    leading = [*grid.labels(np.zeros(0, np.int64)).columns, "policy", *named]
+    others = [name for name in table.columns if name not in (*leading, "error")]
+    table = table.reindex(columns=[*leading, *others, "error"])
+    return table.astype({"policy": "category", "error": "string"})
