@@ -86,6 +86,16 @@ works <- list(
       },
       function(x) x$overallReject
     )
+  },
+
+  # The log of the JZS Bayes factor for t = 2.5 in one sample.
+  jzs = function(patients) {
+    loadNamespace("BayesFactor")
+    report(
+      "ttest.tstat",
+      function() BayesFactor::ttest.tstat(2.5, patients, rscale = sqrt(0.5)),
+      function(x) x$bf
+    )
   }
 )
 

@@ -100,6 +100,19 @@ def simulation(trials: int) -> Work:
     )
 
 
+def jzs(patients: int) -> Work:
+    endpoint = rs.Normal(null=0, alternative=rs.CauchyPrior(scale=0.5**0.5), sd="unknown")
+    summary = {"n": patients, "mean": 2.5 / math.sqrt(patients), "sd": 1.0}
+    return Work(
+        f"JZS Bayes factor, {patients} patients",
+        ("jzs", patients),
+        partial(rs.assess, summary, endpoint),
+        lambda result: result.log_lr,
+        tolerance=1e-5,
+        target=10,
+    )
+
+
 WORKS = [
     binary(100, target=200),
     binary(1000, target=50_000),
@@ -109,6 +122,7 @@ WORKS = [
     spending(5),
     spending(20),
     simulation(100_000),
+    jzs(50),
 ]
 
 

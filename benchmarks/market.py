@@ -1,0 +1,47 @@
+"""Time `rs.run`, from a scenario to a DataFrame of trials, beside a plain Mesa model of `mixed`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import plain_mesa
+from scoreboard import Figure, best_time, report
+
+import regsim as rs
+
+LEARNING = {
+    "sponsors.0.learns_from": "record",
+    "sponsors.1.learns_from": "peers",
+    "regulators.0.policy": "ban",
+    "regulators.0.keeps_word": 0.3,
+    "readers": [{"kind": kind} for kind in ("bayesian", "frequentist", "sceptic", "bettor")],
+}
+
+
+def rate(sponsors: int, rounds: int, changes: dict[str, Any] | None = None) -> float:
+    """Trials logged in a second."""
+    sizes = {"sponsors.0.count": sponsors // 2, "sponsors.1.count": sponsors // 2, "rounds": rounds}
+    scenario = rs.read_scenario("mixed", sizes | (changes or {}))
+    return sponsors * rounds / best_time(lambda: rs.run(scenario, progress=False).trials)
+
+
+def plain_rate(sponsors: int, rounds: int) -> float:
+    return sponsors * rounds / best_time(lambda: plain_mesa.run(sponsors, rounds), repeats=3)
+
+
+def figures() -> Iterator[Figure]:
+    for sponsors, rounds, target in (100, 1000, 3), (1000, 300, 10), (100_000, 30, 10):
+        ours, theirs = (
+            rate(sponsors, rounds),
+            plain_rate(sponsors, min(rounds, 300_000 // sponsors)),
+        )
+        yield Figure(f"{sponsors:,} sponsors, {rounds:,} rounds", ours, " trials/s")
+        yield Figure("  against plain Mesa", ours / theirs, "×", at_least=target)
+    learning = rate(1000, 300, LEARNING)
+    work = "learning sponsors and four readers, against the plain rate"
+    yield Figure(work, learning / rate(1000, 300), "×", at_least=1 / 3)
+    work = "  over 3,000 rounds, against 300"
+    yield Figure(work, rate(1000, 3000, LEARNING) / learning, "×", at_least=0.9)
+
+
+if __name__ == "__main__":
+    report(figures())

@@ -1,0 +1,62 @@
+"""Time the browser page in Chromium, from a click to the frame that shows its result."""
+
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+from playwright.sync_api import Page, sync_playwright
+from scoreboard import Figure, report
+
+# The charts redraw in the same update as the status line, so the next frame shows them all.
+TIMED_STEP = """() => new Promise(done => {
+    const watcher = new MutationObserver(() => {
+        watcher.disconnect();
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+    });
+    const changes = {characterData: true, childList: true, subtree: true};
+    watcher.observe(document.querySelector(".status"), changes);
+    const start = performance.now();
+    [...document.querySelectorAll("button")].find(each => each.innerText == "Step").click();
+})"""
+
+
+def step_time(page: Page) -> float:
+    times = []
+    for _ in range(40):
+        times.append(page.evaluate(TIMED_STEP))
+        page.wait_for_timeout(200)
+    return statistics.median(times)
+
+
+def set_pace(page: Page, rounds: int) -> None:
+    page.locator(".pace").click()
+    page.get_by_role("option", name=str(rounds), exact=True).click()
+    page.wait_for_timeout(1000)
+
+
+def figures() -> Iterator[Figure]:
+    command = [sys.executable, "-m", "regsim", "serve", "--port", "0", "--no-browser"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, start = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
+        server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        try:
+            page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
+            page.wait_for_selector(".shares canvas")
+            yield Figure("from regsim serve to a drawn page", time.perf_counter() - start, " s")
+            yield Figure("a step, median of the first 40", step_time(page), " ms", at_most=100)
+            set_pace(page, 100)
+            for _ in range(50):
+                page.evaluate(TIMED_STEP)
+            set_pace(page, 1)
+            yield Figure("a step, after 5,000 rounds", step_time(page), " ms", at_most=100)
+        finally:
+            server.kill()
+
+
+if __name__ == "__main__":
+    report(figures())
