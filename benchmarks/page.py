@@ -11,17 +11,25 @@ from collections.abc import Iterator
 from playwright.sync_api import Page, sync_playwright
 from scoreboard import Figure, report
 
-# The charts redraw in the same update as the status line, so the next frame shows them all.
-TIMED_STEP = """() => new Promise(done => {
-    const watcher = new MutationObserver(() => {
-        watcher.disconnect();
-        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-    });
-    const changes = {characterData: true, childList: true, subtree: true};
-    watcher.observe(document.querySelector(".status"), changes);
-    const start = performance.now();
-    [...document.querySelectorAll("button")].find(each => each.innerText == "Step").click();
-})"""
+# The parts of the page arrive one by one. The clock stops at the frame after the last of them.
+TIMED_STEP = """async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const chart = (name) => {
+        let element = document.querySelector(`.${name} .chart`);
+        while (!element.__vue__?.chart) element = element.parentElement;
+        return element.__vue__.option;
+    };
+    const parts = () => [
+        document.querySelector(".status").textContent,
+        ...["trials", "utility", "shares"].map(chart),
+    ];
+    const step = [...document.querySelectorAll("button")].find(each => each.innerText == "Step");
+    const before = parts(), start = performance.now();
+    step.click();
+    while (parts().some((part, index) => part == before[index])) await frame();
+    await new Promise(done => setTimeout(done));
+    return performance.now() - start;
+}"""
 
 
 def step_time(page: Page) -> float:

@@ -15,7 +15,7 @@ from regsim.views.markup import TEMPLATES
 from regsim.views.results import readers
 from regsim.views.sections import Section
 from regsim.web import charts
-from regsim.web.echarts import Option
+from regsim.web.echarts import as_json
 from regsim.web.session import Record, Session
 from regsim.web.settings import Setting, changed, is_watching, settings_of
 
@@ -37,7 +37,7 @@ class Snapshot:
     pw: float
     settings: dict[str, Setting]
     watching: bool
-    charts: dict[str, Option]
+    charts: dict[str, str]
     readers_html: str
     record: Record
     loads: int
@@ -157,7 +157,7 @@ class Controller:
             pw=scenario.stakes.pw,
             settings=settings_of(scenario),
             watching=is_watching(scenario),
-            charts={chart.__name__: chart(session) for chart in drawn},
+            charts={chart.__name__: as_json(chart(session)) for chart in drawn},
             readers_html=TEMPLATES.get_template("section.html").render(section=_readers(session)),
             record=session.record(),
             loads=self._loads,

@@ -1,17 +1,20 @@
 """The pieces of an ECharts option that the page's charts are built from."""
 
-import math
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 Option = dict[str, Any]
 
 
-def points(x: Any, y: Any) -> list[list[float | None]]:
-    """Pairs of short numbers. JSON has no NaN or infinity, so those become gaps."""
-    pairs = np.column_stack(np.broadcast_arrays(np.atleast_1d(x), y)).tolist()
-    return [[float(f"{v:.5g}") if math.isfinite(v) else None for v in pair] for pair in pairs]
+def as_json(option: Option) -> str:
+    """JSON has no NaN or infinity, so those become gaps."""
+    return to_json(option, inf_nan_mode="null").decode()
+
+
+def points(x: Any, y: Any) -> list[list[float]]:
+    return np.column_stack(np.broadcast_arrays(np.atleast_1d(x), y)).tolist()
 
 
 def line(name: str, colour: str, data: Any, dashed: bool = False, width: float = 2) -> Option:

@@ -34,6 +34,11 @@ def text(tag: str, content: str, classes: str = "") -> None:
     rv.Html(tag=tag, class_=classes, children=[content])
 
 
+@solara.component_vue("chart.vue")
+def Chart(option: str) -> None:
+    """An ECharts chart, from its option as JSON."""
+
+
 @solara.component
 def Page() -> None:
     controller = solara.use_memo(
@@ -78,7 +83,7 @@ def Panels(snapshot: Snapshot) -> None:
         for name, heading in HEADINGS.items():
             with solara.Div(classes=["panel", name]):
                 text("h2", heading)
-                solara.FigureEcharts(snapshot.charts[name], attributes={}, responsive=True)
+                Chart(option=snapshot.charts[name])
         with solara.Div(classes=["panel", "readers"]):
             text("h2", "How the readers fare")
             solara.HTML(unsafe_innerHTML=snapshot.readers_html)  # its template escapes

@@ -120,7 +120,7 @@ class Tab:
 
     def series(self, panel):
         """The data that a chart has drawn, by the name in its legend."""
-        return self.page.locator(f".{panel} .solara-echarts").evaluate(
+        return self.page.locator(f".{panel} .chart").evaluate(
             """chart => {
                 while (!chart.__vue__?.chart) chart = chart.parentElement;
                 const series = chart.__vue__.chart.getOption().series;

@@ -1,5 +1,4 @@
 import io
-import json
 import math
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 import regsim as rs
 from regsim.scenarios import bundled
 from regsim.web import charts
+from regsim.web.echarts import as_json
 from regsim.web.session import Session
 from regsim.web.settings import SELFISH_SHARE, changed, settings_of
 
@@ -23,8 +23,7 @@ def played(scenario, rounds, **changes):
 
 
 def drawn(session):
-    """The charts as the browser gets them, where NaN and infinity are errors."""
-    return json.dumps([chart(session) for chart in CHARTS], allow_nan=False)
+    return "".join(as_json(chart(session)) for chart in CHARTS)
 
 
 @pytest.mark.parametrize("name", bundled())
