@@ -118,14 +118,17 @@ class Tab:
         box = slider.bounding_box()
         slider.click(position={"x": box["width"] * share, "y": box["height"] / 2})
 
-    def series(self, panel):
-        """The data that a chart has drawn, by the name in its legend."""
-        return self.page.locator(f".{panel} .chart").evaluate(
-            """chart => {
-                while (!chart.__vue__?.chart) chart = chart.parentElement;
-                const series = chart.__vue__.chart.getOption().series;
-                return Object.fromEntries(series.map(each => [each.name, each.data]));
-            }"""
+    def expect_drawn(self, panel, name, condition):
+        """Wait until `data`, the series that a chart has drawn under `name`, meets a condition."""
+        self.page.wait_for_function(
+            f"""name => {{
+                let element = document.querySelector(".{panel} .chart");
+                while (!element.__vue__?.chart) element = element.parentElement;
+                const series = element.__vue__.chart.getOption().series;
+                const data = series.find(each => each.name == name)?.data;
+                return data?.length && {condition};
+            }}""",
+            arg=name,
         )
 
     def download(self, button):

@@ -12,22 +12,20 @@ import regsim as rs
 def test_sponsors_leave_the_target_design_while_it_plays(open_tab):
     tab = open_tab()
     tab.press("Play")
-    expect(tab.status).to_contain_text("Utility per drug")
-    assert tab.series("shares")["target"][-1][1] == 50
-    assert len(tab.series("sponsors")["selfish: target"]) == 50
+    tab.expect_drawn("shares", "target", "data.length > 2 && data.at(-1)[1] == 50")
+    tab.expect_drawn("sponsors", "selfish: target", "data.length == 50")
 
     tab.slide(".threshold", "LR_t", 0.75)  # about 1,000, and deterrence begins at 206
+    tab.expect_drawn("shares", "target", "data.at(-1)[1] == 0")
+    tab.expect_drawn("shares", "fixed", "data.at(-1)[1] == 100")
+    tab.expect_drawn("sponsors", "selfish: fixed", "data.length == 50")
     expect(tab.status).to_contain_text("since round")
-    tab.press("Pause")
-    tab.page.wait_for_timeout(1000)
-    paused_at, shares = tab.round, tab.series("shares")
-    assert (shares["fixed"][-1][1], shares["target"][-1][1]) == (100, 0)
-    assert len(tab.series("sponsors")["selfish: fixed"]) == 50
-    tab.page.wait_for_timeout(1000)
-    assert tab.round == paused_at
 
+    tab.press("Pause")
     tab.press("Reset")
     expect(tab.status).to_contain_text("Round 0.")
+    tab.page.wait_for_timeout(1000)  # three rounds, if it were still playing
+    assert tab.round == 0
 
 
 def test_policy_buttons_and_the_ban_switch(open_tab):
