@@ -1,5 +1,6 @@
 """The one error that regsim raises for input it cannot use."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -12,7 +13,8 @@ class InputError(ValueError):
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among `valid`, suggesting the nearest that is."""
     choices = list(valid)
-    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    lowered = {choice.lower(): choice for choice in choices}
+    nearest = [lowered[match] for match in get_close_matches(str(name).lower(), lowered, n=1)]
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {what} {name!r}; {hint}")
 
@@ -32,7 +34,9 @@ def writing(path: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+        # PyArrow buries the system's few words in a long message of its own.
+        cause = os.strerror(error.errno) if error.errno else error
+        raise InputError(f"cannot write {path}: {cause}") from None
 
 
 @contextmanager

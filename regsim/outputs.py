@@ -1,5 +1,6 @@
 """Output files, such as plots and pages. Each appears whole, and replaces nothing unasked."""
 
+import os
 import secrets
 from pathlib import Path
 
@@ -15,8 +16,21 @@ def check_file(path: Path | None, force: bool) -> None:
     with writing(path):
         if path.is_dir():
             raise InputError(f"{path} is a folder; name a file")
+        if path.exists() and path.suffix.lower() not in (*PLOT_FORMATS, ".html", ".htm"):
+            raise InputError(f"{path} exists and is not a page or a plot, so name another file")
         if path.exists() and not force:
             raise InputError(f"{path} already exists; use --force to replace it")
+        check_writable(path, path)
+
+
+def check_writable(path: Path, shown: object) -> None:
+    """Replacing a path takes the right to write to it, and to the nearest folder above it."""
+    above = next(folder for folder in path.resolve().parents if folder.exists())
+    if not above.is_dir():
+        raise InputError(f"cannot write {shown}: {above} is a file")
+    for each in (path, above):
+        if each.exists() and not os.access(each, os.W_OK):
+            raise InputError(f"cannot write {shown}: {each} is read-only")
 
 
 def check_plot_file(path: Path | None, force: bool) -> None:

@@ -4,11 +4,13 @@ import io
 import os
 import signal
 import sys
+from typing import NoReturn
 
 import typer
 
 from regsim.cli import assessing, commands
 from regsim.errors import InputError
+from regsim.views.symbols import SPELL_OUT
 
 app = typer.Typer(
     help="When does penalising a trial design pay, and what should a regulator announce?",
@@ -38,10 +40,21 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Exit by the normal route when asked to, so that a half-written folder is cleared away.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=SPELL_OUT)
     try:
         app()
     except InputError as error:
-        print(f"regsim: {error}", file=sys.stderr)
-        sys.exit(2)
+        _refuse(str(error))
+    except MemoryError:
+        _refuse("there is not enough memory for this; try fewer patients, looks or sponsors")
+    except OSError as error:  # such as a name that is too long, or output to a full disk
+        # What is left in the buffer would fail again at exit, with a second message.
+        sys.stdout = io.StringIO()
+        _refuse(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
+
+
+def _refuse(message: str) -> NoReturn:
+    print(f"regsim: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from regsim.cli.shared import Force, Json, Plot, Sets, present, saved, scenario_from
+from regsim.cli.shared import Force, Json, Plot, Sets, present, scenario_from
 from regsim.errors import InputError, naming
 from regsim.outputs import check_file, check_plot_file
 
@@ -91,10 +91,8 @@ def assess(
         sheet=sheet,
         in_order=in_order,
     )
-    present(found.title, found, lambda: assessment_view(found), json)
     if plot:
         regsim.plots.save(regsim.plots.evidence(found), plot)
     if report:
         regsim.report(found, report, force=force)
-    saved(plot)
-    saved(report)
+    present(found.title, found, lambda: assessment_view(found), json, plot, report)

@@ -15,10 +15,10 @@ from regsim.cli.shared import (
     Source,
     pairs,
     present,
-    saved,
+    print_json,
     scenario_from,
 )
-from regsim.errors import needing, unknown
+from regsim.errors import InputError, needing, unknown
 from regsim.outputs import check_plot_file
 from regsim.scenarios import bundled
 
@@ -50,6 +50,8 @@ def scenarios(
     """List the bundled scenarios, or print one to start from."""
     from regsim.views.sections import Section
 
+    if name is None and sets:
+        raise InputError("--set changes a scenario, so name one")
     if name is None:
         texts = {stem: path.read_text(encoding="utf-8") for stem, path in bundled().items()}
         rows = [
@@ -60,7 +62,7 @@ def scenarios(
             "regsim", rows, lambda: [Section("Bundled scenarios", rows, [hint], labels=2)], json
         )
     elif json:
-        present("", scenario_from(name, sets), list, json)
+        print_json(scenario_from(name, sets))
     elif sets:
         from regsim.game.files import as_toml
 
@@ -91,23 +93,21 @@ def solve(
     scenario = scenario_from(source, sets)
     check_plot_file(plot, force)
     solution = regsim.solve(scenario, sensitivity=sensitivity)
-    present(scenario.title, solution, lambda: solution_view(solution), json)
     if plot and solution.sensitivity:
         regsim.plots.save(regsim.plots.tornado(solution.sensitivity), plot)
     elif plot:
         regsim.plots.save(regsim.plots.penalty(regsim.penalty_curve(scenario)), plot)
-    elif sensitivity and not json:
+    present(scenario.title, solution, lambda: solution_view(solution), json, plot)
+    if sensitivity and not (plot or json):
         typer.echo("Add --plot FILE for the tornado plot.", err=True)
-    saved(plot)
 
 
 def _present_result(result: "Result", data: dict[str, Any], json: bool, out: Path | None) -> None:
     from regsim.views.results import result_view
 
-    words = {"findings": result.findings, "caveats": result.manifest.caveats}
+    words = {"findings": result.findings, "caveats": result.caveats}
     title = result.scenario["title"]
-    present(title, {"title": title} | data | words, lambda: result_view(result), json)
-    saved(out)
+    present(title, {"title": title} | data | words, lambda: result_view(result), json, out)
 
 
 def compare(
@@ -165,10 +165,9 @@ def design(
     scenario = scenario_from(source, sets)
     check_plot_file(plot, force)
     found = regsim.design(scenario, power)
-    present(scenario.title, found, lambda: blueprints_view(found, power, every_look), json)
     if plot:
         regsim.plots.save(regsim.plots.boundaries(found), plot)
-    saved(plot)
+    present(scenario.title, found, lambda: blueprints_view(found, power, every_look), json, plot)
 
 
 def sweep(
@@ -194,7 +193,7 @@ def sweep(
 
     With --out, the same command resumes an interrupted sweep.
     """
-    from regsim.results.grid import parse_values
+    from regsim.cli.values import parse_values
     from regsim.results.sweeps import Settings, swept
 
     scenario, values = scenario_from(source, sets), pairs("--vary", vary, parse_values)
@@ -221,9 +220,9 @@ def report(
 
     page = str(regsim.report(folder, out, force=force))
     if json:
-        present("", {"report": page}, list, json)
+        print_json({"report": page})
     else:
-        print(page)
+        typer.echo(page)
 
 
 def serve(

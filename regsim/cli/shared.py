@@ -42,17 +42,21 @@ def scenario_from(source: str, sets: list[str] | None) -> "Scenario":
     return read_scenario(source, pairs("--set", sets, parse_value))
 
 
-def present(title: str, data: Any, view: Callable[[], list["Section"]], json: bool) -> None:
-    if json:
-        from regsim.results.plain import as_json
+def print_json(data: Any) -> None:
+    from regsim.results.plain import as_json
 
-        print(as_json(data))
+    typer.echo(as_json(data))
+
+
+def present(
+    title: str, data: Any, view: Callable[[], list["Section"]], json: bool, *saved: Path | None
+) -> None:
+    """Print a result. Save files first, since a reader such as `head` may cut this short."""
+    if json:
+        print_json(data)
     else:
         from regsim.views.terminal import show
 
         show(title, view())
-
-
-def saved(path: Path | None) -> None:
-    if path is not None:
+    for path in filter(None, saved):
         typer.echo(f"Saved {path}", err=True)

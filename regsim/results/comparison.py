@@ -1,7 +1,6 @@
 """Play every policy on the same drugs and patients, beside what the solution predicts."""
 
 import math
-from collections.abc import Callable
 
 import pandas as pd
 import pyarrow as pa
@@ -9,20 +8,19 @@ import pyarrow as pa
 from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
-from regsim.game.outcome import Outcome
-from regsim.game.solution import Solution, set_aside, solution
+from regsim.game.outcome import RATES
+from regsim.game.scenario import Scenario
+from regsim.game.solution import Solution, solution
 from regsim.game.verdict import Gain
 from regsim.game.wording import listed
-from regsim.game.scenario import Scenario
 from regsim.market.contest import Contest
-from regsim.game.outcome import RATES
-from regsim.market.log import TABLES, Log, named, play
-from regsim.market.tally import Mean, Tally
+from regsim.market.log import TABLES, Log, named
+from regsim.market.tally import Tally
 from regsim.results.folders import Folder
+from regsim.results.limits import check_size
 from regsim.results.plain import plain
 from regsim.results.progress import progress_bar
 from regsim.results.result import Manifest, Result
-from regsim.results.limits import check_size
 from regsim.results.sinks import Sink, open_sink
 from regsim.views.policies import threshold_rows
 
@@ -61,7 +59,9 @@ def comparison(
             sink.put(name, by_policy.reset_index(level=0).reset_index(drop=True))
         findings, caveats = _findings(solved, contest), solved.caveats
         sink.finish(
-            Manifest(kind="comparison", scenario=plain(scenario), findings=findings, caveats=caveats)
+            Manifest(
+                kind="comparison", scenario=plain(scenario), findings=findings, caveats=caveats
+            )
         )
     return sink.result(), solved
 

@@ -1,6 +1,7 @@
-"""Result folders. One appears whole or not at all, and only regsim's own files are ever replaced."""
+"""Result folders. One appears whole or not at all, and only regsim's own files are replaced."""
 
 import json
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from regsim.errors import InputError, writing
+from regsim.outputs import check_writable
 from regsim.results.result import FORMAT_VERSION, Manifest, Result
 from regsim.trials.schema import checked
 
@@ -25,21 +27,37 @@ def table_file(folder: Path, name: str) -> Path:
     return folder / f"{Path(name).name}.parquet"
 
 
+def _located(folder: Folder) -> Path:
+    # Unlike Path.expanduser, this leaves a name such as "~draft" as it is.
+    return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111
+
+
 def load(folder: Folder) -> Result:
     """Open a folder that `run`, `compare` or `sweep` wrote."""
-    path = Path(folder).expanduser().absolute()
+    path = _located(folder)
     manifest = read_manifest(path)
-    files = {name: table_file(path, name) for name in manifest.tables}
-    for file in files.values():
+    sources = {}
+    for name in manifest.tables:
+        file = table_file(path, name)
         if not file.is_file():
             raise InputError(f"{folder} is incomplete: {file.name} is missing")
-    return Result(manifest, {name: partial(_read_table, file) for name, file in files.items()})
+        sources[name] = partial(_read_table, file, _version(file))
+    return Result(manifest, sources)
 
 
-def _read_table(file: Path) -> pd.DataFrame:
+def _version(file: Path) -> tuple[int, int, int]:
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _read_table(file: Path, version: tuple[int, int, int]) -> pd.DataFrame:
     try:
+        if _version(file) != version:  # or one result would pass off another's table as its own
+            raise InputError(
+                f"{file} has been replaced since this result was opened; load it again"
+            )
         return pd.read_parquet(file)
-    except (OSError, pa.ArrowInvalid) as error:
+    except (OSError, pa.ArrowException) as error:
         raise InputError(f"cannot read {file}: {error}") from None
 
 
@@ -55,7 +73,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{folder} {cause if folder.exists() else 'does not exist'}") from None
     except OSError as error:
         raise InputError(f"cannot read {folder / MANIFEST}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, OverflowError):
         raise InputError(f"{folder / MANIFEST} is damaged, or regsim did not write it") from None
     if stored_format > FORMAT_VERSION:
         raise InputError(
@@ -65,43 +83,59 @@ def read_manifest(folder: Path) -> Manifest:
     return checked(Manifest.model_validate, table, str(folder / MANIFEST))
 
 
+def holds_result(folder: Folder) -> bool:
+    """Whether a result is there, and no sweep has set out to replace it."""
+    path = _located(folder)
+    with writing(folder):
+        return (path / MANIFEST).exists() and not (path / JOURNAL).exists()
+
+
 def claim(folder: Folder, force: bool, resumable: bool = False) -> Path:
     """The real path of a folder that may be written, or else a refusal."""
     with writing(folder):
-        path = Path(folder).expanduser().resolve()
+        path = Path(os.path.realpath(_located(folder)))
         if Path.cwd().is_relative_to(path):
             raise InputError(f"out: {folder} is or holds the working directory; name a new folder")
+        if os.path.ismount(path):  # it cannot be renamed, so it could not appear whole
+            raise InputError(f"out: {folder} is a mount point; name a folder inside it")
         if path.exists() and not path.is_dir():
             raise InputError(f"out: {folder} is a file; name a folder")
         found = {entry.name for entry in path.iterdir()} if path.exists() else set()
-    ours = {JOURNAL, f"{JOURNAL}-journal"}
-    if MANIFEST in found:
-        tables = read_manifest(path).tables
-        ours |= {MANIFEST, REPORT, *(table_file(path, name).name for name in tables)}
-    if foreign := sorted(found - ours):
-        raise InputError(
-            f"out: {folder} holds {foreign[0]!r}, which regsim did not write and will not delete; "
-            "move it, or name another folder"
-        )
+        if foreign := sorted(found - _own_files(path)):
+            raise InputError(
+                f"out: {folder} holds {foreign[0]!r}, which regsim did not write and will not "
+                "delete; move it, or name another folder"
+            )
+        check_writable(path, folder)
     if found and not force and not (resumable and JOURNAL in found):
         what = "a result" if MANIFEST in found else "an unfinished sweep"
         raise InputError(f"out: {folder} already holds {what}; use --force to replace it")
     return path
 
 
+def _own_files(folder: Path) -> set[str]:
+    files = [folder / JOURNAL, folder / f"{JOURNAL}-journal"]
+    if (folder / MANIFEST).exists():
+        files += [folder / MANIFEST, *(table_file(folder, t) for t in read_manifest(folder).tables)]
+        if is_report(folder / REPORT):
+            files.append(folder / REPORT)
+    return {file.name for file in files if file.is_file() and not file.is_symlink()}
+
+
+def is_report(page: Path) -> bool:
+    """Whether regsim wrote this page, to judge by its footer."""
+    return page.is_file() and b"Made with regsim" in page.read_bytes()
+
+
 @contextmanager
 def staged(folder: Folder, force: bool) -> Iterator[Path]:
     """A hidden folder beside the target, which takes the target's place once all is written."""
     target = claim(folder, force)
+    stem = f".{target.name[:50]}.{secrets.token_hex(4)}"
+    draft, old = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.old")
     with writing(folder):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        stem = f".{target.name[:100]}.{secrets.token_hex(4)}"
-        draft, old = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.old")
-        if target.exists():  # a read-only result is to be kept, so find that out first
-            (target / stem).touch()
-            (target / stem).unlink()
-        draft.mkdir()
         try:
+            draft.mkdir(parents=True)
             yield draft
             if claim(target, force).exists():  # it may have changed while the work went on
                 target.rename(old)

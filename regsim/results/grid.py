@@ -2,43 +2,25 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regsim.errors import InputError, naming
-from regsim.game.files import ScenarioLike, as_table, parse_value, read_scenario
+from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.scenario import Scenario
+from regsim.results.limits import MOST_TASKS
 from regsim.results.plain import plain
 from regsim.results.pooling import settings_text
 from regsim.trials.arrays import Ints
 from regsim.trials.randomness import Purpose, stream
-from regsim.trials.schema import number
+from regsim.trials.schema import Kind, Model, number
 
-MOST_TASKS = 200_000
-
-
-def parse_values(text: str) -> list[Any]:
-    """ "70,100,150", or "1:4:0.5" for a range that includes both ends."""
-    if text.lstrip().startswith(("{", "[", '"', "'")):
-        return parse_value(f"[{text}]")
-    items = [item for item in text.split(",") if item.strip()]
-    return [value for item in items for value in (_range(item) if ":" in item else [parse_value(item)])]
-
-
-def _range(text: str) -> list[Any]:
-    try:
-        start, stop, step = parts = [Decimal(part) for part in text.split(":")]
-        length = math.floor((stop - start) / step) + 1
-    except (ArithmeticError, ValueError):
-        raise InputError(f"{text!r} should be START:STOP:STEP, with a step other than 0") from None
-    if not 1 <= length <= MOST_TASKS:
-        raise InputError(f"{text!r} should give 1 to {MOST_TASKS:,} values, not {max(length, 0):,}")
-    kind = int if all(part % 1 == 0 for part in parts) else float
-    return [kind(start + step * index) for index in range(length)]
+# A trial's characteristics depend on these tables alone.
+TRIAL_TABLES = ("endpoint", "designs", "truth")
 
 
 class Grid:
@@ -56,15 +38,24 @@ class Grid:
             raise InputError(
                 f"vary: points × replicates can be at most {MOST_TASKS:,}, not {self.tasks:,}"
             )
-        self._table = as_table(self.base)
+        self._table = _as_written(self.base)
         self._columns = {key: _column(values) for key, values in self.values.items()}
 
-    def scenario(self, task: int) -> Scenario:
+    def order(self) -> Ints:
+        """The tasks, arranged so that those with the same trials come together and share work."""
+        keys = [key.split(".")[0] not in TRIAL_TABLES for key in self.values]
+        axes = [*np.argsort(keys, kind="stable"), len(keys)]
+        return np.arange(self.tasks).reshape(*self.shape, -1).transpose(axes).ravel()
+
+    def scenario(self, task: int, check: Callable[[Scenario], None] | None = None) -> Scenario:
+        """A refusal, by the scenario's own rules or by `check`, names the point."""
         point, replicate = divmod(task, self.replicates)
         indices = zip(self.values.items(), np.unravel_index(point, self.shape), strict=True)
         changes = {key: values[index] for (key, values), index in indices}
         with naming(f"at {settings_text(changes, changes)}"):
             scenario = read_scenario(self._table, changes)
+            if check:
+                check(scenario)
         if replicate == 0:  # the scenario's own seed, so that it repeats `compare`
             return scenario
         seed = int(stream(scenario.seed, Purpose.REPLICATE, replicate)) >> 1
@@ -78,10 +69,27 @@ class Grid:
         return pd.DataFrame({"point": points} | varied | {"replicate": replicates + 1})
 
 
+def _as_written(value: Any) -> Any:
+    """A table without the defaults, which must follow a varied kind as they would in a file."""
+    if isinstance(value, Model):
+        given = {key: item for key, item in value if key in value.model_fields_set}
+        value = ({value.tag: value.kind} if isinstance(value, Kind) else {}) | given
+    if isinstance(value, Mapping):
+        return {key: _as_written(item) for key, item in value.items()}
+    return [_as_written(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 def _listed(key: str, values: Any) -> list[Any]:
+    if not isinstance(key, str):
+        raise InputError(f"vary: a key is text, such as 'stakes.loss_ratio', not {key!r}")
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"vary: {key} needs a list of values, not {values!r}")
-    found = [value.item() if isinstance(value, np.generic) else value for value in values]
+    found = [
+        value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        for value in islice(values, MOST_TASKS + 1)
+    ]
+    if len(found) > MOST_TASKS:
+        raise InputError(f"vary: {key} has more than the limit of {MOST_TASKS:,} values")
     if not found:
         raise InputError(f"vary: {key} has no values")
     return found
@@ -94,5 +102,5 @@ def _column(values: list[Any]) -> np.ndarray:
     try:
         return np.array([number(value) for value in values])
     except InputError:
-        texts = [value if isinstance(value, str) else json.dumps(plain(value)) for value in values]
+        texts = [v if isinstance(v, str) else json.dumps(plain(v), default=str) for v in values]
         return np.array(texts, dtype=object)

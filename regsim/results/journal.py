@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from regsim.errors import InputError, writing
 from regsim.results.folders import JOURNAL
+from regsim.results.points import Part
 
 
 class Journal:
@@ -18,10 +18,13 @@ class Journal:
     def finished(self) -> set[int]:
         return {task for (task,) in self._database.execute("SELECT task FROM parts")}
 
-    def record(self, task: int, rows: list[dict[str, Any]]) -> None:
-        self._database.execute("INSERT INTO parts VALUES (?, ?)", (task, json.dumps(rows)))
+    def record(self, parts: list[Part]) -> None:
+        with self._database:
+            self._database.execute("BEGIN")
+            texts = ((task, json.dumps(rows)) for task, rows in parts)
+            self._database.executemany("INSERT INTO parts VALUES (?, ?)", texts)
 
-    def read(self) -> Iterator[list[tuple[int, list[dict[str, Any]]]]]:
+    def read(self) -> Iterator[list[Part]]:
         """Every task and its rows, in order, a few hundred at a time."""
         cursor = self._database.execute("SELECT task, rows FROM parts ORDER BY task")
         while some := cursor.fetchmany(500):

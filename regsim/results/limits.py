@@ -1,10 +1,11 @@
-"""How large a simulation may be."""
+"""How large a simulation or a sweep may be."""
 
 from regsim.errors import InputError
 from regsim.game.scenario import Scenario
 
 MOST_DRUGS = 2_000_000_000
 MOST_ROWS_IN_MEMORY = 50_000_000
+MOST_TASKS = 200_000  # a sweep's points × replicates
 
 
 def check_size(scenario: Scenario, in_memory: bool = False) -> None:
@@ -18,5 +19,3 @@ def check_size(scenario: Scenario, in_memory: bool = False) -> None:
             f"rounds: the log could reach {rows:,} rows, and memory takes {MOST_ROWS_IN_MEMORY:,}; "
             "give `out` to stream it to a folder, or log=False to keep only the summaries"
         )
-
-

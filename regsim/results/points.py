@@ -1,24 +1,24 @@
 """One point of a sweep: its rows in the table."""
 
-from collections.abc import Iterable
 from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from regsim.errors import InputError
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import BASELINES, RATES, Outcome
 from regsim.game.paper import paper, the_two_designs
-from regsim.game.regulators import NAMED_POLICIES
 from regsim.game.scenario import Scenario
 from regsim.game.solution import outcomes, set_aside
 from regsim.game.verdict import Gain, mechanism
-from regsim.game.wording import count, listed
 
 Row = dict[str, Any]
-FIGURES = ("utility", "true_utility", "gain", "gain_over_uniform", *RATES)
+Part = tuple[int, list[Row]]
+"""A task's number, and its rows."""
+FIGURES = [
+    name + suffix
+    for name in ("utility", "true_utility", *BASELINES, *RATES)
+    for suffix in ("", "_se")
+]
 
 
 def point_rows(scenario: Scenario, exact: bool) -> list[Row]:
@@ -83,6 +83,4 @@ def _played(optimiser: Optimiser, policies: dict[str, Outcome]) -> dict[str, Row
 
 
 def _with_errors(figures: Row) -> Row:
-    return {name + suffix: figures[name + suffix] for name in FIGURES for suffix in ("", "_se")}
-
-
+    return {name: figures[name] for name in FIGURES}

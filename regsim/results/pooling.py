@@ -48,7 +48,9 @@ def findings(points: pd.DataFrame) -> list[str]:
         if "pays" in answers:
             best = done.loc[[done[name].idxmax()]].to_dict("records")[0]
             most = Gain(best[name], best[f"{name}_se"], "pays")
-            sentence += f". It gains most, {most} per drug, at {settings_text(best, varied_keys(points))}"
+            sentence += (
+                f". It gains most, {most} per drug, at {settings_text(best, varied_keys(points))}"
+            )
         sentences.append(f"{sentence}.")
     if len(failed := points.dropna(subset="error")):
         first = failed.to_dict("records")[0]
@@ -62,11 +64,15 @@ def findings(points: pd.DataFrame) -> list[str]:
 def caveats(points: pd.DataFrame) -> list[str]:
     notes = []
     if points.utility_se.max() > 0:
-        notes.append("Figures with ± are simulated. A gain counts if it exceeds two standard errors.")
+        notes.append(
+            "Figures with ± are simulated. A gain counts if it exceeds two standard errors."
+        )
     if "proven" in points and not points.proven.dropna().all():
         notes.append("Where `proven` is false, the optimum comes from a numerical search.")
     if ignored := [text for text in points.get("set_aside", pd.Series()).dropna().unique() if text]:
-        notes.append(f"The solutions set aside {listed(dict.fromkeys('; '.join(ignored).split('; ')))}.")
+        notes.append(
+            f"The solutions set aside {listed(dict.fromkeys('; '.join(ignored).split('; ')))}."
+        )
     return notes
 
 

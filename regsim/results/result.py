@@ -28,9 +28,12 @@ class Manifest(BaseModel):
 class Result:
     """Each table is an attribute that holds a DataFrame, read when it is first used."""
 
-    def __init__(self, manifest: Manifest, sources: Mapping[str, Callable[[], pd.DataFrame]]) -> None:
+    def __init__(
+        self, manifest: Manifest, sources: Mapping[str, Callable[[], pd.DataFrame]]
+    ) -> None:
         self.manifest, self._sources = manifest, dict(sources)
-        self.scenario, self.findings = manifest.scenario, manifest.findings
+        self.scenario = manifest.scenario
+        self.findings, self.caveats = manifest.findings, manifest.caveats
 
     @property
     def tables(self) -> list[str]:

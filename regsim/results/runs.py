@@ -1,10 +1,8 @@
 """Play a scenario under its own policies."""
 
-from regsim.errors import InputError
 from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
-from regsim.game.scenario import Scenario
 from regsim.game.wording import amount, asks, count, share_text
 from regsim.market.log import TABLES, Log, play
 from regsim.market.tally import Tally
@@ -40,15 +38,22 @@ def run(
             bar.update(len(stretch.played))
         for name, table in tally.tables().items():
             sink.put(name, table)
-        findings, caveats = _findings(stretch, tally), tally.game.caveats(stretch.played[0].announcements)
-        sink.finish(Manifest(kind="run", scenario=plain(scenario), findings=findings, caveats=caveats))
+        findings, caveats = (
+            _findings(stretch, tally),
+            tally.game.caveats(stretch.played[0].announcements),
+        )
+        sink.finish(
+            Manifest(kind="run", scenario=plain(scenario), findings=findings, caveats=caveats)
+        )
     return sink.result()
 
 
 def _findings(last: Log, tally: Tally) -> list[str]:
     scenario, means = tally.scenario, tally.overall
     utility, false_approvals, power = means["utility"], means["false_approval_rate"], means["power"]
-    earns = "the regulator earns" if len(scenario.regulators) == 1 else "the regulators together earn"
+    earns = (
+        "the regulator earns" if len(scenario.regulators) == 1 else "the regulators together earn"
+    )
     findings = [
         f"Over {count(utility.count, 'drug')} in {count(scenario.rounds, 'round')}, {earns} "
         f"{amount(utility.value, utility.se)} per drug."
@@ -58,7 +63,9 @@ def _findings(last: Log, tally: Tally) -> list[str]:
             f"Of the drugs that work, {share_text(power.value, power.se)} are approved, and of the "
             f"useless ones {share_text(false_approvals.value, false_approvals.se)}."
         )
-    for regulator, thresholds in zip(scenario.regulators, last.played[-1].announcements, strict=True):
+    for regulator, thresholds in zip(
+        scenario.regulators, last.played[-1].announcements, strict=True
+    ):
         who = "the regulator" if regulator.name == "regulator" else regulator.name
         policy = dict(zip(scenario.designs, thresholds, strict=True))
         findings.append(f"In the last round {who} {asks(policy)}.")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -31,7 +30,7 @@ class Sink:
 
     def result(self) -> Result:
         tables = {name: pa.concat_tables(parts) for name, parts in self._parts.items()}
-        return Result(self.manifest, {name: partial(t.to_pandas) for name, t in tables.items()})
+        return Result(self.manifest, {name: t.to_pandas for name, t in tables.items()})
 
 
 class FolderSink(Sink):

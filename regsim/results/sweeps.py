@@ -1,5 +1,6 @@
 """Solve or simulate a scenario at every combination of some of its settings."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Annotated, Any
@@ -11,13 +12,13 @@ from pydantic import Field
 from regsim.errors import InputError
 from regsim.game.files import ScenarioLike
 from regsim.results import points, pooling
-from regsim.results.folders import JOURNAL, MANIFEST, Folder, claim, load
+from regsim.results.folders import Folder, claim, holds_result, load
 from regsim.results.grid import Grid
 from regsim.results.journal import Journal, open_journal
+from regsim.results.limits import check_size
 from regsim.results.plain import plain
 from regsim.results.progress import progress_bar
 from regsim.results.result import Manifest, Result
-from regsim.results.limits import check_size
 from regsim.results.sinks import open_sink
 from regsim.results.workers import finish
 from regsim.trials.schema import Model, Whole
@@ -48,7 +49,12 @@ def sweep(
     processes (by default, all cores), or to the Dask cluster at `scheduler`. With `out`, the same
     call resumes an interrupted sweep.
     """
-    settings = {"exact": exact, "replicates": replicates, "workers": workers, "scheduler": scheduler}
+    settings = {
+        "exact": exact,
+        "replicates": replicates,
+        "workers": workers,
+        "scheduler": scheduler,
+    }
     return swept(scenario, vary, Settings.parse(settings), out, force, progress).points
 
 
@@ -72,21 +78,11 @@ def swept(
     folder = None if out is None else claim(out, force, resumable=True)
     with progress_bar(grid.points, "points checked", progress) as bar:
         for task in range(0, grid.tasks, settings.replicates):
-            point = grid.scenario(task)
-            if not settings.exact:
-                check_size(point)
+            grid.scenario(task, check=None if settings.exact else check_size)
             bar.update()
 
     with open_journal(folder, request.model_dump_json(), force) as journal:
-        done = journal.finished()
-        tasks = ((task, grid.scenario(task)) for task in range(grid.tasks) if task not in done)
-        with (
-            progress_bar(grid.tasks, "points", progress, len(done)) as bar,
-            closing(finish(tasks, settings.exact, settings.workers, settings.scheduler)) as parts,
-        ):
-            for task, rows in parts:
-                journal.record(task, rows)
-                bar.update()
+        _complete(grid, journal, settings, progress)
         table = _table(grid, journal)
     with open_sink(out, force=True) as sink:
         sink.put("points", table)
@@ -96,13 +92,26 @@ def swept(
 
 
 def _already_done(out: Folder, request: Manifest) -> Result | None:
-    folder = claim(out, force=True)
-    if (folder / JOURNAL).exists() or not (folder / MANIFEST).exists():
+    if not holds_result(out):
         return None
-    earlier = load(folder)
+    earlier = load(out)
     asked = {"kind", "scenario", "sweep"}
     same = earlier.manifest.model_dump_json(include=asked) == request.model_dump_json(include=asked)
     return earlier if same else None
+
+
+def _complete(grid: Grid, journal: Journal, settings: Settings, progress: bool) -> None:
+    done = journal.finished()
+    left = [task for task in grid.order().tolist() if task not in done]
+    if done and progress:
+        print(f"Resuming: {len(done):,} of {grid.tasks:,} are done.", file=sys.stderr)
+    tasks = ((task, grid.scenario(task)) for task in left)
+    parcels = finish(tasks, len(left), settings.exact, settings.workers, settings.scheduler)
+    unit = "points" if settings.replicates == 1 else "simulations"
+    with progress_bar(grid.tasks, unit, progress, len(done)) as bar, closing(parcels):
+        for parts in parcels:
+            journal.record(parts)
+            bar.update(len(parts))
 
 
 def _table(grid: Grid, journal: Journal) -> pd.DataFrame:
@@ -113,8 +122,11 @@ def _table(grid: Grid, journal: Journal) -> pd.DataFrame:
         frames.append(pd.concat([grid.labels(tasks), figures], axis=1))
     table = pd.concat(frames, ignore_index=True)
     # These columns exist whether or not any point failed, or any succeeded.
-    named = [name + suffix for name in points.FIGURES for suffix in ("", "_se")]
-    leading = [*grid.labels(np.zeros(0, np.int64)).columns, "policy", *named]
+    leading = [*grid.labels(np.zeros(0, np.int64)).columns, "policy", *points.FIGURES]
     others = [name for name in table.columns if name not in (*leading, "error")]
     table = table.reindex(columns=[*leading, *others, "error"])
-    return table.astype({"policy": "category", "error": "string"})
+    # Without a type of their own, these would be objects wherever a point failed.
+    flags = [
+        name for name in ("condition_holds", "proven") if name in table and table[name].hasnans
+    ]
+    return table.astype(dict.fromkeys(flags, "boolean") | {"policy": "category", "error": "string"})

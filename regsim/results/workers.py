@@ -11,35 +11,40 @@ import loky
 
 from regsim.errors import InputError, needing
 from regsim.game.scenario import Scenario
-from regsim.results.points import Row, point_rows
+from regsim.results.points import Part, point_rows
 
 Tasks = Iterator[tuple[int, Scenario]]
-Finished = Generator[tuple[int, list[Row]], None, None]
-Parcel = tuple[list[tuple[int, list[Row]]], float]
+Finished = Generator[list[Part], None, None]
 
-START_UP = 1.5  # seconds; work that is over sooner is not worth starting processes for
-LONG_TASK = 300_000  # drugs; one simulation of this many is already worth it
+WORTH_SHARING = 6.0  # seconds; less work than this is over before processes have repaid their start
+PARCEL = 0.25  # seconds of quick tasks that travel together, which is all that a kill can lose
 
 
-def finish(tasks: Tasks, exact: bool, workers: int | None, scheduler: str | None) -> Finished:
-    """Each task's number and rows, as they come."""
-    started = time.monotonic()
-    for task, scenario in tasks:
-        short = exact or scenario.rounds * scenario.sponsor_count < LONG_TASK
-        early = workers is None and short and time.monotonic() - started < START_UP
-        if scheduler is None and (early or (workers or loky.cpu_count()) == 1):
-            yield task, point_rows(scenario, exact)
-        else:
-            with _cluster(scheduler) if scheduler else _processes(workers) as (executor, slots):
+def finish(
+    tasks: Tasks, count: int, exact: bool, workers: int | None, scheduler: str | None
+) -> Finished:
+    """The rows of `count` tasks, a few tasks at a time, as they come."""
+    processes, spent = min(workers or loky.cpu_count(), count), 0.0
+    for done, (task, scenario) in enumerate(tasks):
+        pace = max(_least_seconds(scenario, exact), spent / max(done - 1, 1))
+        worthwhile = workers is not None or pace * (count - done) > WORTH_SHARING
+        if scheduler or (processes > 1 and worthwhile):
+            with _cluster(scheduler) if scheduler else _processes(processes) as (executor, slots):
                 yield from _shared_out(chain([(task, scenario)], tasks), exact, executor, slots)
+        else:
+            parts, seconds = _work([(task, scenario)], exact)
+            spent += seconds if done else 0  # the first task's time is mostly spent on loading
+            yield parts
+
+
+def _least_seconds(scenario: Scenario, exact: bool) -> float:
+    """Roughly what a task must cost, before any has been timed."""
+    return 0.004 + (0 if exact else 2e-6 * scenario.rounds * scenario.sponsor_count)
 
 
 def _shared_out(tasks: Tasks, exact: bool, executor: Executor, slots: int) -> Finished:
-    """Only a few parcels for each slot are in flight, so memory does not grow with the sweep.
-
-    Quick tasks travel in parcels of about a quarter of a second, which is all that a kill can lose.
-    """
-    running: set[Future[Parcel]] = set()
+    """Only a few parcels for each slot are in flight, so memory does not grow with the sweep."""
+    running: set[Future[tuple[list[Part], float]]] = set()
     size = 1
     while True:
         while len(running) < 2 * slots and (parcel := list(islice(tasks, size))):
@@ -49,26 +54,26 @@ def _shared_out(tasks: Tasks, exact: bool, executor: Executor, slots: int) -> Fi
         done, running = wait(running, return_when=FIRST_COMPLETED)
         for future in done:
             try:
-                finished, seconds = future.result()
+                parts, seconds = future.result()
             except Exception as error:  # a point's own faults come back as rows
+                cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]
                 raise InputError(
-                    f"a worker was lost ({type(error).__name__}); with --out, the same command "
-                    "resumes from the finished points"
+                    f"a worker failed or was lost ({cause}); with --out, the same command resumes "
+                    "from the finished points"
                 ) from error
-            size = max(min(2 * size, round(0.25 * len(finished) / seconds)), 1)
-            yield from finished
+            size = max(min(2 * size, round(PARCEL * len(parts) / seconds)), 1)
+            yield parts
 
 
-def _work(parcel: list[tuple[int, Scenario]], exact: bool) -> Parcel:
+def _work(parcel: list[tuple[int, Scenario]], exact: bool) -> tuple[list[Part], float]:
     started = time.perf_counter()
-    finished = [(task, point_rows(scenario, exact)) for task, scenario in parcel]
-    return finished, time.perf_counter() - started
+    parts = [(task, point_rows(scenario, exact)) for task, scenario in parcel]
+    return parts, time.perf_counter() - started
 
 
 @contextmanager
-def _processes(workers: int | None) -> Iterator[tuple[Executor, int]]:
+def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
     # Unlike the standard pool, loky needs no `__main__` guard, and it carries users' own kinds.
-    workers = workers or loky.cpu_count()
     executor = loky.ProcessPoolExecutor(
         workers,
         timeout=10,  # so that workers do not outlive a killed sweep

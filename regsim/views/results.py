@@ -18,7 +18,7 @@ def result_view(result: Result) -> list[Section]:
     """The finding comes last."""
     view = {"run": _run, "comparison": _comparison, "sweep": _sweep}[result.manifest.kind]
     title = "What happened" if result.manifest.kind == "run" else "Does penalising pay?"
-    notes = Section("Notes", sentences=result.manifest.caveats)
+    notes = Section("Notes", sentences=result.caveats)
     return [*view(result), notes, Section(title, sentences=result.findings)]
 
 
