@@ -1,10 +1,13 @@
 """Read a text file as people save it."""
 
+import math
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from regsim.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, most_megabytes: int) -> bytes:
@@ -20,10 +23,11 @@ def read_bytes(path: Path, most_megabytes: int) -> bytes:
 
 def read_text(path: Path, most_megabytes: int) -> str:
     """UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_bytes(
-        read_bytes(path, most_megabytes), cp_isolation=encodings, threshold=1.0
-    ).best()
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    content = read_bytes(path, most_megabytes)
+    # The readings are not ranked by how natural they look: that garbles a minus sign in UTF-8.
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    for encoding in ENCODINGS:
+        for reading in readings:
+            if encoding in reading.could_be_from_charset:
+                return str(reading)
+    raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")

@@ -162,12 +162,14 @@ def _read(
     columns = rows.layout_of(data, layout)
     if columns.counts:
         setting.expect(yes_or_no=True)
-    return *rows.read_rows(data, columns, setting.yes_or_no), bool(columns.counts)
+    reading = rows.read_rows(data, columns, setting.yes_or_no, setting.declares_outcome)
+    return *reading, bool(columns.counts)
 
 
 def _path(evidence: Evidence) -> EvidencePath:
     # Each point of the exact path for rates sums over the events, so long trials get fewer.
-    points = MOST_PATH_POINTS if evidence.n < 20_000 else 100
+    affordable = 20_000_000 // evidence.n if isinstance(evidence, OfEvents) else MOST_PATH_POINTS
+    points = min(max(affordable, 10), MOST_PATH_POINTS)
     steps = np.unique(np.linspace(0, evidence.n - 1, points).round().astype(np.int64))
     return EvidencePath(evidence.sizes[steps], evidence.log_lrs(steps))
 

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from regsim.assessment.files import tidy
 from regsim.assessment.samples import LARGEST_VALUE
@@ -14,8 +15,9 @@ from regsim.trials.arrays import Bools, Floats
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "."]
 YES_OR_NO = dict.fromkeys(["1", "yes", "y", "true", "t"], 1.0)
 YES_OR_NO |= dict.fromkeys(["0", "no", "n", "false", "f"], 0.0)
-NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?"
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 MOST_LISTED = 20
+DISAMBIGUATE = "drop it for thousands, or use the other mark for decimals"
 
 
 def _found(names: Any) -> str:
@@ -69,7 +71,7 @@ class Column:
         """1 for yes and 0 for no, or 1 for the label `event` and 0 for the one other label."""
         codes, labels = self._labelled
         meaning = YES_OR_NO
-        if event is not None and tidy(event) in YES_OR_NO:
+        if event is not None and {tidy(event), *labels} <= YES_OR_NO.keys():
             meaning = {label: 1.0 * (v == YES_OR_NO[tidy(event)]) for label, v in YES_OR_NO.items()}
         elif event is not None:
             others = codes[(codes >= 0) & ~self.rows_with(event, "event")]
@@ -90,8 +92,17 @@ class Column:
     def _matches(self, pattern: str) -> Bools:
         return self._text.str.fullmatch(f"(?:{pattern})").to_numpy(bool, na_value=False)
 
-    def _parsed(self, text: Any) -> Floats:
-        values = text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    def _holds(self, mark: str) -> Bools:
+        return self._text.str.contains(mark, regex=False).to_numpy(bool, na_value=False)
+
+    def _parsed(self, cells: Any) -> Floats:
+        try:
+            values = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        except pa.ArrowException:  # which does not say where
+            unread = ~cells.astype("string").str.fullmatch(NUMBER).to_numpy(bool, na_value=True)
+            yes_or_no = tidy(self.cells.iloc[int(unread.argmax())]) in YES_OR_NO
+            hint = "; for yes/no outcomes, give rates as --null and --alternative" * yes_or_no
+            self._refuse(unread, f"is not a number{hint}")
         if (huge := abs(values) > LARGEST_VALUE).any():
             self._refuse(huge, f"is beyond ±{LARGEST_VALUE:g}")
         return values
@@ -99,23 +110,28 @@ class Column:
     def numbers(self) -> Floats:
         if pd.api.types.is_numeric_dtype(self.cells):
             return self._parsed(self.cells)
-        if (unread := self._text.notna().to_numpy() & ~self._matches(NUMBER)).any():
-            yes_or_no = tidy(self.cells.iloc[int(unread.argmax())]) in YES_OR_NO
-            hint = "; for yes/no outcomes, give rates as --null and --alternative" * yes_or_no
-            self._refuse(unread, f"is not a number{hint}")
-        if (commas := self._matches(".*,.*")).any():
-            if self._matches(r".*\..*").any():
-                self._refuse(commas, "has a comma, while other values have a decimal point")
-            if not self._decimal_comma and self._matches(r"[+-]?[1-9]\d{0,2},\d{3}")[commas].all():
-                self._refuse(commas, "may have a decimal or a thousands comma; use a point or none")
-        return self._parsed(self._text.str.replace(",", "."))
+        values = self._parsed(self._text.str.replace(",", "."))
+        commas, points = self._holds(","), self._holds(".")
+        if commas.any() and points.any():
+            self._refuse(commas, "has a comma, while other values have a decimal point")
+        # The mark that is foreign to the file may be grouping thousands.
+        if self._decimal_comma:
+            marked, mark = points & (~points & ~np.isnan(values)).any(), "point"
+        else:
+            marked, mark = commas, "comma"
+        if marked.any() and self._matches(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")[marked].all():
+            self._refuse(marked, f"may have a decimal or a thousands {mark}; {DISAMBIGUATE}")
+        return values
 
     def counts(self) -> Floats:
-        grouped = self._matches("[1-9][0-9]{0,2}(?:[,.' \u00a0\u202f][0-9]{3})+")
-        if (either := grouped & self._matches(r"\d+[.,]000")).any():
-            self._refuse(either, "may have decimals or thousands; write the count in digits alone")
-        whole = grouped | self._matches(r"\d+(?:[.,]0*)?")
-        if (unread := self._text.notna().to_numpy() & ~whole).any():
+        if pd.api.types.is_numeric_dtype(self.cells):
+            values = self._parsed(self.cells)
+        else:
+            grouped = self._matches("[1-9][0-9]{0,2}(?:[,.' \u00a0\u202f][0-9]{3})+")
+            if (either := grouped & self._matches(r"\d+[.,]000")).any():
+                self._refuse(either, "may have decimals or thousands; write it in digits alone")
+            digits = self._text.str.replace(r"\D", "", regex=True)
+            values = self._parsed(digits.where(grouped, self._text.str.replace(",", ".")))
+        if (unread := (values < 0) | (values % 1 > 0)).any():
             self._refuse(unread, "is not a count")
-        text = self._text.where(grouped, self._text.str.replace(r"[.,]0*$", "", regex=True))
-        return self._parsed(text.str.replace(r"\D", "", regex=True))
+        return values

@@ -2,13 +2,16 @@
 
 import csv
 import io
+import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import python_calamine
 
@@ -23,24 +26,21 @@ HEADER_WITHIN = 50  # rows from the top
 
 def tidy(label: Any) -> str:
     """A name or label without what people vary freely: spaces, letter case, and 1.0 for 1."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(str(label).split()).casefold())
+    text = unicodedata.normalize("NFKC", str(label))
+    return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.split()).casefold())
 
 
 def read_table(file: str | PathLike[str], wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
-    """The cells as text, below the row that names the `wanted` columns."""
-    path = Path(file).expanduser()
+    """The cells below the row that names the `wanted` columns, which are read as text."""
+    path = Path(os.path.expanduser(file))  # noqa: PTH111, which would refuse Excel's "~$name"
     if not path.exists():
         path = examples().get(str(file).removesuffix(".csv"), path)
     if path.suffix.lower() in WORKBOOKS:
-        cells = _workbook_cells(path, wanted, sheet)
+        table = _from_workbook(path, wanted, sheet)
     elif sheet is not None:
         raise InputError(f"sheet: {file} is not a workbook")
     else:
-        cells = _csv_cells(path, wanted)
-    if cells.empty:
-        raise InputError(f"{file} is empty")
-    header = _header(cells.head(HEADER_WITHIN).to_numpy(na_value="").tolist(), wanted)[0]
-    table = cells.iloc[header + 1 :].set_axis(cells.iloc[header].fillna("").tolist(), axis=1)
+        table = _from_csv(path, wanted)
     return table.set_axis(table.index + 1)
 
 
@@ -56,9 +56,11 @@ def _header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, 
     return (scores.index(max(scores)), max(scores)) if scores else (0, (0, 0))
 
 
-def _csv_cells(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
+def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     text = read_text(path, MOST_MEGABYTES)
     lines = list(islice(io.StringIO(text[:1_000_000], newline=None), HEADER_WITHIN))
+    if not any(line.strip() for line in lines):
+        raise InputError(f"{path} is empty")
     try:
         # The separator is the one that splits the header. A lone column has none, so tab is first.
         starts = {
@@ -66,28 +68,31 @@ def _csv_cells(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
         }
         separator = max(starts, key=lambda mark: _header(starts[mark], wanted)[1])
         header, rows = _header(starts[separator], wanted)[0], starts[separator]
-        width = max(map(len, rows), default=0) + 1
+        names, places = rows[header], range(max(map(len, rows)) + 1)
+        used = [i for i, name in enumerate(names) if tidy(name) in map(tidy, wanted)]
+        # Of other cells it only matters whether they are blank, and one byte is much quicker.
+        types: Any = {i: "string[pyarrow]" if i in used else "S1" for i in places}
         cells = pd.read_csv(
-            io.BytesIO(text.encode()), sep=separator, names=range(width), dtype="string[pyarrow]",
+            io.BytesIO(text.encode()), sep=separator, names=places, dtype=types,
             na_filter=False, skip_blank_lines=False, skipinitialspace=True,
-        )  # fmt: skip
+        ).iloc[header + 1 :]  # fmt: skip
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).rpartition("C error: ")[2].strip()
         raise InputError(f"cannot read {path} as CSV: {cause}") from None
-    if cells.empty:
-        return cells
-    beyond = cells.iloc[header + 1 :, len(rows[header]) :].apply(lambda c: c.str.strip() != "")
-    if len(overlong := beyond.index[beyond.any(axis=1)]):
-        raise InputError(
-            f"row {overlong[0] + 1} has more cells than the header; is there an unquoted "
-            f"{separator!r} within a value?"
-        )
-    cells = cells.iloc[:, : len(rows[header])]
-    cells.attrs["decimal_comma"] = separator == ";"
-    return cells
+    for place in set(places) - set(used):
+        filled = np.char.strip(cells[place].to_numpy().astype("S1")) != b""
+        if place >= len(names) and filled.any():
+            raise InputError(
+                f"row {cells.index[filled.argmax()] + 1} has more cells than the header; is there "
+                f"an unquoted {separator!r} within a value?"
+            )
+        cells[place] = pd.Categorical.from_codes(filled.astype(np.int8), pd.Index(["", "…"]))
+    table = cells.iloc[:, : len(names)].set_axis(names, axis=1)
+    table.attrs["decimal_comma"] = separator == ";"
+    return table
 
 
-def _workbook_cells(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
+def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(
             io.BytesIO(read_bytes(path, MOST_MEGABYTES))
@@ -104,6 +109,8 @@ def _workbook_cells(path: Path, wanted: Sequence[str], name: str | None) -> pd.D
     scores = {each: _header(cells[:HEADER_WITHIN], wanted)[1] for each, cells in rows.items()}
     if len(fitting := [each for each, (hits, _) in scores.items() if hits == len(wanted)]) > 1:
         raise InputError(f"sheet: {', '.join(fitting)} all have these columns; choose with --sheet")
-    return pd.DataFrame(rows[max(scores, key=scores.__getitem__)], dtype=object).astype(
-        "string[pyarrow]"
-    )
+    if not (cells := rows[max(scores, key=scores.__getitem__)]):
+        raise InputError(f"{path} is empty")
+    header = _header(cells[:HEADER_WITHIN], wanted)[0]
+    table = pd.DataFrame(cells, dtype=object).iloc[header + 1 :].astype("string[pyarrow]")
+    return table.set_axis([str(name) for name in cells[header]], axis=1)

@@ -81,14 +81,24 @@ def layout_of(data: Any, given: dict[str, Any]) -> Layout:
 
 
 def read_rows(
-    data: "pd.DataFrame | str | PathLike[str]", layout: Layout, yes_or_no: bool
+    data: "pd.DataFrame | str | PathLike[str]", layout: Layout, yes_or_no: bool, declared: bool
 ) -> Reading:
+    """Unless the kind of outcome was `declared`, a column of 0 and 1 is not taken for a measure."""
     table = (
         data if isinstance(data, pd.DataFrame) else read_table(data, layout.columns, layout.sheet)
     )
     if len(table) > (limit := MOST_TRIALS if layout.counts else MOST_ROWS):
         raise InputError(f"data: at most {limit:,} rows can be read, not {len(table):,}")
-    return _series(table, layout.counts) if layout.counts else _patients(table, layout, yes_or_no)
+    if layout.counts:
+        return _series(table, layout.counts)
+    outcomes = _outcomes(table, layout, yes_or_no)
+    known = outcomes[~np.isnan(outcomes)]
+    if layout.outcome and not declared and len(known) and np.isin(known, (0, 1)).all():
+        raise InputError(
+            f"outcome: {layout.outcome} holds only 0 and 1; give rates as --null and "
+            "--alternative, or --sd unknown for a t test"
+        )
+    return _patients(table, layout, outcomes)
 
 
 def _filled(table: pd.DataFrame, suspects: Bools) -> Bools:
@@ -101,8 +111,7 @@ def _filled(table: pd.DataFrame, suspects: Bools) -> Bools:
     return filled
 
 
-def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool) -> Reading:
-    outcomes = _outcomes(table, layout, yes_or_no)
+def _patients(table: pd.DataFrame, layout: Layout, outcomes: Floats) -> Reading:
     members, missing = np.ones((1, len(table)), bool), np.isnan(outcomes)
     left_out = {}
     if layout.arm is not None:

@@ -56,6 +56,12 @@ class Setting:
             self.stakes = Stakes.parse(dict(EVEN_STAKES) | dict(stakes), "stakes")
         self.yes_or_no = isinstance(self._endpoint, Binary | Rates) or _are_rates(self._endpoint)
 
+    @property
+    def declares_outcome(self) -> bool:
+        """Whether the endpoint says what kind of outcome to expect, or the data must show it."""
+        given = self._endpoint
+        return isinstance(given, Endpoint) or self.yes_or_no or "sd" in given
+
     def expect(self, yes_or_no: bool) -> None:
         """Take note of what the data hold, where their form shows it."""
         if isinstance(self._endpoint, Endpoint) and yes_or_no != self.yes_or_no:

@@ -1,5 +1,6 @@
 """Events in two arms, given the margins: Fisher's noncentral hypergeometric distribution."""
 
+import copy
 import math
 
 import numpy as np
@@ -40,15 +41,17 @@ class TwoByTwo:
         if fewest and most:
             return math.nan, 0.0, math.inf
 
+        # At each root the chances centre near the count seen, and vanish forty deviations away.
+        near, close = copy.copy(self), abs(self._excess) <= 100 + 20 * len(self._excess) ** 0.5
+        near._excess, near._log_weights = self._excess[close], self._log_weights[close]
+
         def root(function: object) -> float:
             return math.exp(scipy.optimize.brentq(function, -60, 60, xtol=1e-10))
 
-        return (
-            0.0
-            if fewest
-            else math.inf
-            if most
-            else root(lambda x: self._chances(x) @ self._excess),
-            0.0 if fewest else root(lambda x: self.tail(1, x) - miss),
-            math.inf if most else root(lambda x: self.tail(-1, x) - miss),
-        )
+        if fewest or most:
+            estimate = 0.0 if fewest else math.inf
+        else:
+            estimate = root(lambda x: near._chances(x) @ near._excess)
+        low = 0.0 if fewest else root(lambda x: near.tail(1, x) - miss)
+        high = math.inf if most else root(lambda x: near.tail(-1, x) - miss)
+        return estimate, low, high

@@ -2,7 +2,9 @@
 
 import math
 
-from regsim.assessment.assessing import Assessment, Judgement
+import numpy as np
+
+from regsim.assessment.assessing import Assessment, EvidencePath, Judgement
 from regsim.assessment.series import Series
 from regsim.game.files import as_table
 from regsim.game.wording import count, figure, listed, percent, threshold_text
@@ -10,6 +12,7 @@ from regsim.trials.priors import Prior
 from regsim.views.sections import Row, Section
 
 MOST_TRIALS_SHOWN = 50
+MOST_SIZES_SHOWN = 10
 
 
 def assessment_view(found: Assessment) -> list[Section]:
@@ -20,6 +23,7 @@ def assessment_view(found: Assessment) -> list[Section]:
         Section("The data", sentences=[_data(found), *left_out, _hypotheses(found)]),
         Section("The evidence", _evidence(found), labels=3),
         *([_series(found.series)] if found.series else []),
+        *([_path(found.path)] if found.path else []),
         _judgements(found),
         Section("Notes", sentences=found.caveats),
     ]
@@ -101,6 +105,8 @@ def _series(series: Series) -> Section:
     ]
     final, peak = series.log_capital[-1], series.peak_log_capital
     sentences = [f"Log capital ends at {final:.4f}."]
+    if len(rows) < len(series.n):
+        sentences.insert(0, f"These are the last {len(rows)} of {len(series.n):,} trials.")
     if series.peak_trial:
         sentences.append(
             f"It peaks at {peak:.4f}, after trial {series.peak_trial}, so the dynamic p-value is "
@@ -113,6 +119,19 @@ def _series(series: Series) -> Section:
             "The evidence is the final capital: a bettor who played on has lost the peak."
         )
     return Section("A stake of 1 against the null, trial by trial", rows, sentences, labels=0)
+
+
+def _path(path: EvidencePath) -> Section:
+    steps = np.unique((np.arange(1, MOST_SIZES_SHOWN + 1) * len(path.n) - 1) // MOST_SIZES_SHOWN)
+    rows = [
+        {
+            "patients": f"{path.n[step]:,}",
+            "ratio": ratio_text(path.log_lr[step]),
+            "log_lr": f"{path.log_lr[step]:z.4f}",
+        }
+        for step in steps
+    ]
+    return Section("The evidence as patients accrued", rows, labels=0)
 
 
 def _judgements(found: Assessment) -> Section:
@@ -135,7 +154,9 @@ def _judgements(found: Assessment) -> Section:
         }
 
     notes = [
-        f"{each.design or 'Threshold'}: {each.note}." for each in found.judgements if each.note
+        f"{each.design or 'Threshold'}{f', before {each.regulator}' * several}: {each.note}."
+        for each in found.judgements
+        if each.note
     ]
     silent = {
         name: 0 for each in found.judgements for name, v in each.convinced.items() if v is None
@@ -147,4 +168,6 @@ def _judgements(found: Assessment) -> Section:
     if silent:
         readers += f" With no p_design, {listed(silent)} has no view."
     rows = [row(each) for each in found.judgements]
+    if not designed and found.judgements[0].threshold is None:  # it would be a table of one cell
+        rows, notes = [], [f"These data convince {rows[0]['convinces']}."]
     return Section("The verdicts", rows, [*dict.fromkeys(notes), readers], labels=8)
