@@ -54,18 +54,16 @@ def families_for(trial: Trial) -> dict[str, Family]:
 
 
 def best_levels(game: Game, optimal: Thresholds) -> dict[str, dict[str, BestLevel]]:
-    """By design and by family."""
-    return {
-        game.names[design]: {
-            name: _best_level(game, optimal, design, family)
-            for name, family in families_for(trial).items()
-        }
-        for design, trial in enumerate(game.trials)
-        if takes_boundaries(trial) and families_for(trial)
-    }
+    """By design and by family. A family that cannot keep to `max_alpha` is left out."""
+    found: dict[str, dict[str, BestLevel]] = {}
+    for design, trial in enumerate(game.trials):
+        for name, family in families_for(trial).items() if takes_boundaries(trial) else ():
+            if level := _best_level(game, optimal, design, family):
+                found.setdefault(game.names[design], {})[name] = level
+    return found
 
 
-def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> BestLevel:
+def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> BestLevel | None:
     """Scan alpha on a log scale, and close in on the best, to three significant digits."""
     trial, highest = game.searched[design], game.scenario.stakes.max_alpha or 0.99
 
@@ -84,7 +82,11 @@ def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> 
 
     # The best alpha is below 1/(P·W), which is what the worst boundary at P·W can spend.
     step, top = math.log(3), min(highest, 1 / game.scenario.stakes.pw)
-    best = max((level(top / 3**k) for k in range(-1, 10)), key=worth)
+    # Steering can push it far lower.
+    depth = 20 if trial.design.steerable else 10
+    best = max((level(top / 3**k) for k in range(-1, depth)), key=worth)
+    if worth(best) == -math.inf:
+        return None
     while step > (0.004 if trial.is_exact else 0.2):  # any closer is noise
         step /= 2
         best = max(best, level(best * math.exp(step)), level(best / math.exp(step)), key=worth)

@@ -56,6 +56,11 @@ class Curve(ABC):
         """The levels around this one that are known to decide as it does."""
         return level, level
 
+    def alpha_bound(self, levels: Floats, as_assumed: bool) -> Floats:
+        """What false approvals cannot exceed: 1/threshold where the null holds, and 0 at a ban."""
+        unbiased = as_assumed and not self.trial.design.steerable
+        return np.where(levels >= TOP, 0.0, np.exp(-levels) if unbiased else 1.0)
+
     def refine(self, level: float) -> bool:
         """Look more closely around a level, and say whether that changed the picture."""
         return False

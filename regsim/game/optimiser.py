@@ -146,15 +146,26 @@ class Search:
             least, most, self._slots, weights[SPONSOR], weights[self.row], game.ranks, doubts
         )
         if self.cap is not None:
-            margins = np.array([curve.alpha_doubt for curve in self.curves])[self._design_of]
-            allowed = (self.cap - margins) * (1 + 1e-12)
+            allowed = self.cap * (1 + 1e-12)
             for alpha in game.alpha_weights[: 1 + (self.row == INFORMED)]:
-                lowest, highest = least @ alpha, most @ alpha
+                lowest, highest = self._alphas(least, high, alpha), self._alphas(most, low, alpha)
                 ceilings[(lowest > allowed).any(axis=1)] = -np.inf
                 np.add.at(
                     looseness.T, self._design_of, ((highest > allowed) * (highest - lowest)).T
                 )
         return ceilings, looseness
+
+    def _alphas(self, figures: Floats, levels: Floats, weights: Floats) -> Floats:
+        """By [box][slot], the most that false approvals can be, given the doubt in `figures`.
+
+        A simulation cannot vouch for a small cap, but a high enough threshold can.
+        """
+        as_assumed = weights[0] == 1
+        bounds = [
+            curve.alpha_bound(levels[:, d], as_assumed) for d, curve in enumerate(self.curves)
+        ]
+        doubts = np.array([curve.alpha_doubt for curve in self.curves])[self._design_of]
+        return np.minimum(figures @ weights + doubts, np.transpose(bounds)[:, self._design_of])
 
     def _branch_and_bound(self) -> Floats:
         low, high = np.full((2, 1, len(self.curves)), [[[-TOP]], [[TOP]]])
