@@ -64,7 +64,7 @@ def paper(game: Game, fixed: int, target: int) -> Paper:
 
 def _tempted(game: Game, fixed: int, target: int) -> np.ndarray:
     """The positions of the selfish sponsors who may choose between the two designs."""
-    selfish = np.array([isinstance(sponsor, Selfish) for sponsor in game.scenario.sponsors])
+    selfish = np.array([isinstance(s, Selfish) and s.count > 0 for s in game.scenario.sponsors])
     both = np.isin(game.ranks, (fixed, target)).sum(axis=1) == 2
     return np.flatnonzero(selfish[game.groups] & both)
 

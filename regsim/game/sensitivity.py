@@ -53,8 +53,9 @@ def sensitivity(optimiser: Optimiser) -> Sensitivity:
     variations, left_out = [], []
     for change, changes in _changes(scenario):
         try:
-            changed = Optimiser(Game(read_scenario(scenario, changes)))
-            variations.append(_variation(changed, recommended, change, changes, baseline))
+            if (changed := read_scenario(scenario, changes)) != scenario:
+                solver = Optimiser(Game(changed))
+                variations.append(_variation(solver, recommended, change, changes, baseline))
         except InputError as error:
             left_out.append(f"Left out: {change} ({error}).")
     return Sensitivity(baseline, variations, _sentences(scenario, baseline, variations) + left_out)

@@ -64,7 +64,7 @@ def verdict(game: Game, policies: dict[str, Outcome], tolerance: float) -> Verdi
         explanation,
     ]
     if own := policies.get("own"):
-        sentences.append(_on_own_policy(Gain.between(own, optimal, tolerance), own))
+        sentences.append(_on_own_policy(game, Gain.between(own, optimal, tolerance), own))
     return Verdict(ban_gain, penalty, how, sentences)
 
 
@@ -114,6 +114,8 @@ def _on_the_ban(gain: Gain, naive: Outcome, ban: Outcome) -> str:
         return "There is no design to ban, so the ban is the naive policy."
     subject, moves = f"Banning {listed(banned)}", _moves(naive, ban)
     how = f" Under the ban, {_moves_text(moves)}." if moves else " No sponsor changes design."
+    if len(banned) == len(ban.thresholds):
+        how = " No design is left, so nothing is approved."
     if gain.answer == "no difference":
         clear = " that the simulation can detect" if gain.se else ""
         return f"{subject} makes no difference{clear}.{how}"
@@ -166,23 +168,26 @@ def mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, 
         f"to {percent(optimal.false_approval_rate)}, and power from {percent(naive.power)} to "
         f"{percent(optimal.power)}."
     )
-    if moves and stay:
-        return (
-            "both",
-            f"The optimum works both ways: {_moves_text(moves)}; {'; '.join(stay)}. {effect}",
-        )
+    deters = any(left in raised for _, left, _ in moves)
+    how = "; ".join([_moves_text(moves), *stay] if moves else stay)
+    if deters and stay:
+        return "both", f"The optimum works both ways: {how}. {effect}"
     if stay:
-        return "stronger evidence", f"The optimum deters nobody: {'; '.join(stay)}. {effect}"
-    if any(left in raised for _, left, _ in moves):
-        return "deterrence", f"The optimum works by deterrence: {_moves_text(moves)}. {effect}"
-    how = f": {_moves_text(moves)}" if moves else ""
-    return "none", f"The optimum {asks(optimal.thresholds)}{how}. {effect}"
+        return "stronger evidence", f"The optimum deters nobody: {how}. {effect}"
+    if deters:
+        return "deterrence", f"The optimum works by deterrence: {how}. {effect}"
+    return "none", f"The optimum {asks(optimal.thresholds)}{': ' * bool(how)}{how}. {effect}"
 
 
-def _on_own_policy(gain: Gain, own: Outcome) -> str:
+def _on_own_policy(game: Game, gain: Gain, own: Outcome) -> str:
     earns = f"The scenario's own policy earns {amount(own.utility, own.utility_se)} per drug"
     if gain.answer == "no difference":
         return f"{earns}, as much as the optimal one."
     if gain.answer == "loses":
         return f"{earns}, {gain} less than the optimal one."
-    return f"{earns}, {gain} more than the optimal one, which keeps each ratio constant over looks."
+    more, thresholds = f"{earns}, {gain} more than the optimal one", tuple(own.thresholds.values())
+    if game.breaks_limit(thresholds):
+        return f"{more}, which keeps to the limit on false approvals."
+    if all(isinstance(threshold, float) for threshold in thresholds):
+        return f"{more}, so the search fell short of the best ratios."
+    return f"{more}, which keeps each ratio constant over looks."
