@@ -14,7 +14,7 @@ import numpy as np
 
 from regsim.game.choice import choices
 from regsim.game.population import Drugs, Pilot, positions
-from regsim.game.readers import posterior
+from regsim.game.readers import Frequentist, posterior
 from regsim.game.regulators import Thresholds
 from regsim.game.scenario import Scenario
 from regsim.game.stakes import Payoff
@@ -25,7 +25,6 @@ from regsim.trials.evaluation import DEFAULT_SAMPLING, Characteristics, Sampling
 from regsim.trials.replay import Replay
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import Threshold
-from regsim.trials.trial import Trial
 
 # Rows of `Game.weights`: whose payoff a weighted sum of figures gives.
 SPONSOR, REGULATOR, INFORMED = range(3)
@@ -57,7 +56,7 @@ class Game:
         self.alpha_weights = self.worth(Payoff(true_approval=0, false_approval=1), useless)
         """The weights that give the false-approval chance: as assumed, and as it really is."""
         self.ranks = self._ranks()
-        self.motives = [self._motives(trial) for trial in self.trials]
+        self.motives = [self._motives(design) for design in range(len(self.trials))]
 
         looks = max(len(trial.looks) for trial in self.trials)
         remember = lru_cache(maxsize=min(2048, 16 + 2_000_000 // looks))
@@ -67,7 +66,7 @@ class Game:
         self._evaluations = remember(self._characteristics)
         self.figures = remember(self._figures)
         self.ratios_needed = remember(self._ratios_needed)
-        self.ordering = lru_cache(maxsize=64)(self._ordering)
+        self.ordering = lru_cache(maxsize=256)(self._ordering)
 
     @cached_property
     def steps(self) -> Ints:
@@ -99,13 +98,13 @@ class Game:
             row[: len(menu)] = [self.names.index(name) for name in menu]
         return ranks[self.groups]
 
-    def _motives(self, trial: Trial) -> tuple[list[Motive], Ints]:
+    def _motives(self, design: int) -> tuple[list[Motive], Ints]:
         """The distinct motives that a design heeds, and the index of each position's."""
         indices: dict[Motive, int] = {}
-        users = (self.ranks == self.trials.index(trial)).any(axis=1)
+        heeded, users = self.trials[design].design.heeded, (self.ranks == design).any(axis=1)
         users[0] |= not users.any()
         which = [
-            indices.setdefault(trial.design.heeded(position.motive), len(indices)) if uses else 0
+            indices.setdefault(heeded(position.motive), len(indices)) if uses else 0
             for position, uses in zip(self.positions, users, strict=True)
         ]
         return list(indices), np.array(which)
@@ -116,8 +115,10 @@ class Game:
     def _ratios_needed(self, design: int, threshold: Threshold) -> Floats:
         return self.trials[design].ratios_needed(threshold, self.region(design, threshold))
 
-    def _ordering(self, plan: Plan) -> StagewiseOrdering:
-        return StagewiseOrdering(self.trials[plan.design], self.boundary(plan, plan.goal))
+    def _ordering(self, plan: Plan, head_start: float) -> StagewiseOrdering:
+        boundary = self.boundary(plan, plan.goal)
+        moved = boundary._replace(cuts=boundary.cuts - head_start)
+        return StagewiseOrdering(self.trials[plan.design], moved, self._replay)
 
     def _boundary(self, plan: Plan, applied: Threshold) -> Boundary:
         design, goal, motive = plan
@@ -186,7 +187,21 @@ class Game:
         ]
         if any(not pilot.trial.family.discrete for pilot in self.pilots.values()):
             found.append("Sponsors read a continuous pilot's result to within one of 200 classes.")
+        if self._p_values_after_head_starts():
+            found.append(
+                "Where earlier trials move a stopping rule, the frequentist reader rounds their "
+                "evidence up, so its p-values are slightly too large."
+            )
         return list(dict.fromkeys(found))
+
+    def _p_values_after_head_starts(self) -> bool:
+        scenario = self.scenario
+        return (
+            any(isinstance(reader, Frequentist) for reader in scenario.readers)
+            and any(regulator.evidence == "registered" for regulator in scenario.regulators)
+            and any(sponsor.attempts > 1 for sponsor in scenario.sponsors)
+            and any(design.follows_ratio for design in scenario.designs.values())
+        )
 
     def naive(self) -> Thresholds:
         return (self.scenario.stakes.pw,) * len(self.trials)

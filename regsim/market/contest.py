@@ -22,9 +22,12 @@ class Contest:
     ) -> None:
         self.tallies = {name: Tally(optimiser.game) for name in policies}
         self.gains = {(name, other): Mean() for name in policies for other in BASELINES.values()}
-        markets = [play(optimiser, tuple(each.thresholds.values())) for each in policies.values()]
-        for stretch in zip(*markets, strict=True):
-            logs = dict(zip(policies, stretch, strict=True))
+        announced = {name: tuple(each.thresholds.values()) for name, each in policies.items()}
+        # Policies that announce the same would play the same, so they share a market.
+        markets = {policy: play(optimiser, policy) for policy in announced.values()}
+        for stretch in zip(*markets.values(), strict=True):
+            played = dict(zip(markets, stretch, strict=True))
+            logs = {name: played[policy] for name, policy in announced.items()}
             for name, log in logs.items():
                 self.tallies[name].add(log)
             for (one, other), gain in self.gains.items():

@@ -7,7 +7,8 @@ import numpy as np
 from regsim.game.readers import Literature
 from regsim.market.rounds import Batch, Round
 from regsim.trials.arrays import Bools, Floats, Ints
-from regsim.trials.stagewise import StagewiseOrdering
+
+EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
 
 
 def literature(round: Round, designs: Ints, hides: Bools) -> Literature:
@@ -35,15 +36,14 @@ def literature(round: Round, designs: Ints, hides: Bools) -> Literature:
 def _p_values(batch: Batch) -> Floats:
     """Each trial's p-value under the rule by which it really stopped."""
     trial, (look, statistic, _) = batch.game.trials[batch.plan.design], batch.stops
-    ordering, sides = batch.game.ordering(batch.plan), trial.endpoint.sides(batch.plan.goal)
-    head_starts = batch.stopping_head_starts
-    if not head_starts.any():
-        return ordering.p_values(look, statistic, sides)
-    p_values = np.empty(len(look))
-    for head_start in np.unique(head_starts):
-        rows = head_starts == head_start
-        moved = ordering.boundary._replace(cuts=ordering.boundary.cuts - head_start)
-        p_values[rows] = StagewiseOrdering(trial, moved).p_values(
-            look[rows], statistic[rows], sides
-        )
+    head_starts, p_values = batch.stopping_head_starts, np.empty(len(look))
+    if head_starts.any():
+        # Each head start makes a rule of its own, so they are rounded to a few. Rounding up lets
+        # more trials stop early with approval, which can only raise a p-value.
+        steps = np.ceil(np.arcsinh(batch.carried) / EVIDENCE_STEP)
+        head_starts = trial.family.head_start(np.sinh(steps * EVIDENCE_STEP))
+    sides = trial.endpoint.sides(batch.plan.goal)
+    for head_start in set(head_starts.tolist()):
+        rows, ordering = head_starts == head_start, batch.game.ordering(batch.plan, head_start)
+        p_values[rows] = ordering.p_values(look[rows], statistic[rows], sides)
     return p_values

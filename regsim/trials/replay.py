@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -53,16 +52,20 @@ class Replay:
     """A sampler that keeps whole paths, so that another boundary costs no new patients."""
 
     MOST_KEPT = 4_000_000  # statistics in one sample
+    MOST_IN_ALL = 16 * MOST_KEPT
 
     def __init__(self) -> None:
-        self._paths = lru_cache(maxsize=16)(whole_paths)
+        self._paths: dict[object, Floats] = {}  # from the least recently used
 
     def __call__(
         self, trial: Trial, boundary: Boundary, truth: Truth, numbers: range, seed: int, lean: int
     ) -> Ends:
         if len(numbers) * len(trial.looks) > self.MOST_KEPT:
             return fresh_ends(trial, boundary, truth, numbers, seed, lean)
-        paths = self._paths(trial, truth, numbers, seed, lean)
+        key = trial, truth, numbers, seed, lean * trial.design.steerable
+        paths = self._paths[key] = self._paths.pop(key) if key in self._paths else whole_paths(*key)
+        while sum(kept.size for kept in self._paths.values()) > self.MOST_IN_ALL:
+            del self._paths[next(iter(self._paths))]
         return iter([first_stops(paths, boundary.cuts, boundary.labels)])
 
 

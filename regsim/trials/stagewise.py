@@ -14,15 +14,16 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import CONTINUE, Boundary
 from regsim.trials.evaluation import DEFAULT_SAMPLING
 from regsim.trials.families.family import Probes
-from regsim.trials.simulation import sample
+from regsim.trials.replay import Sampler, fresh_ends
 from regsim.trials.trial import Trial
 
 
 class StagewiseOrdering:
     """The results of one stopping rule, ranked by how extreme they are under the null."""
 
-    def __init__(self, trial: Trial, boundary: Boundary) -> None:
-        self.trial, self.boundary = trial, boundary
+    def __init__(self, trial: Trial, boundary: Boundary, sampler: Sampler = fresh_ends) -> None:
+        self.trial, self.boundary, self._sampler = trial, boundary, sampler
+        self._sorted_ranks: dict[int, Floats] = {}
         self._bottom, self._top = boundary.extent(CONTINUE)
 
     def p_values(self, look: Ints, statistic: Floats, sides: int = 1) -> Floats:
@@ -56,9 +57,8 @@ class StagewiseOrdering:
             extreme = ends <= self._bottom[:, None]
             beyond = self._at_least(look, statistic + self.trial.family.discrete)
             here = chances.sum(axis=1)[look] - beyond
-            passed = (starts[look] > statistic[:, None]) & (statistic >= self._bottom[look])[
-                :, None
-            ]
+            inside = statistic >= self._bottom[look]
+            passed = (starts[look] > statistic[:, None]) & inside[:, None]
         earlier = np.append(0, chances.sum(axis=1, where=extreme).cumsum())[look]
         # Trials that continue on the far side of a middle stop outrank it too.
         later = chances[look].sum(axis=1, where=passed & (self.boundary.labels[look] == CONTINUE))
@@ -69,13 +69,16 @@ class StagewiseOrdering:
         earliness = len(self._top) - 1 - look
         return np.where(beyond, earliness, -earliness) + np.arctan(direction * statistic) / 4
 
-    @cached_property
-    def _null_ranks(self) -> dict[int, Floats]:
-        trials, seed, _ = DEFAULT_SAMPLING.afforded(self.trial)
-        stops = sample(self.trial, self.boundary, self.trial.family.null, np.arange(trials), seed)
-        return {side: np.sort(self._rank(stops.look, stops.statistic, side)) for side in (1, -1)}
+    def _null_ranks(self, direction: int) -> Floats:
+        if direction not in self._sorted_ranks:
+            trial = self.trial
+            trials, seed, _ = DEFAULT_SAMPLING.afforded(trial)
+            ends = self._sampler(trial, self.boundary, trial.family.null, range(trials), seed, 0)
+            ranks = np.concatenate([self._rank(*batch, direction) for batch in ends])
+            self._sorted_ranks[direction] = np.sort(ranks)
+        return self._sorted_ranks[direction]
 
     def _simulated_tail(self, look: Ints, statistic: Floats, direction: int) -> Floats:
-        ranks = self._null_ranks[direction]
+        ranks = self._null_ranks(direction)
         as_extreme = len(ranks) - ranks.searchsorted(self._rank(look, statistic, direction))
         return (as_extreme + 1) / (len(ranks) + 1)

@@ -45,6 +45,7 @@ class Scores(Family):
     def __init__(self, null: float, alternative: Truth, scale: Scale, fewest_patients: int) -> None:
         self.null, self.alternative, self.scale = null, alternative, scale
         self.fewest_patients = fewest_patients
+        self._weakest_points: dict[bytes, Floats] = {}
         if isinstance(alternative, Prior):
             self.direction = alternative.direction(null)
         else:
@@ -99,7 +100,9 @@ class Scores(Family):
             return self._log_factor(np.sinh(x), n.astype(np.int64)) - level
 
         far = np.full(len(looks), np.arcsinh(self._farthest_z))
-        weakest = self._weakest(looks, far)
+        if (key := looks.tobytes()) not in self._weakest_points:
+            self._weakest_points[key] = self._weakest(looks, far)
+        weakest = self._weakest_points[key]
         everywhere = excess(weakest, looks, log_ratio) >= 0
 
         def edge(end: Floats) -> Floats:
@@ -113,7 +116,16 @@ class Scores(Family):
                 cuts[met] = np.sinh(found.x)
             return np.where(everywhere, -np.inf, cuts * self._unit(looks))
 
-        return Region(edge(-far), edge(far))
+        upper = edge(far)
+        return Region(np.where(everywhere, upper, -upper) if self._symmetric else edge(-far), upper)
+
+    @property
+    def _symmetric(self) -> bool:
+        """Whether the evidence is the same at z and −z."""
+        prior = self.alternative
+        if not isinstance(prior, CauchyPrior | NormalPrior) or prior.positive:
+            return False
+        return isinstance(prior, CauchyPrior) or prior.mean == self.null
 
     def _weakest(self, looks: Ints, far: Floats) -> Floats:
         """Per look, the asinh(z) with the least evidence; `-far` if evidence only rises with z."""
@@ -126,7 +138,7 @@ class Scores(Family):
         prior = self.alternative
         if not isinstance(prior, CauchyPrior | NormalPrior) or prior.positive:
             return -far
-        if isinstance(prior, CauchyPrior) or prior.mean == self.null:
+        if self._symmetric:
             return np.zeros(len(looks))
         # The factor for t levels off once t dwarfs √df, and there its slope is only rounding.
         lowest = -np.minimum(far, np.arcsinh(100 * np.sqrt(self._df(looks))))
