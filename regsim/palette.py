@@ -18,6 +18,7 @@ POLICIES = {
     "informed": PURPLE,
     "own": BLACK,
 }
+MECHANISMS = {"deterrence": VERMILION, "stronger evidence": SKY, "both": PURPLE, "none": YELLOW}
 _DESIGNS = {"fixed": BLUE, "target": ORANGE}
 
 

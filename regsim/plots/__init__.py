@@ -1,19 +1,27 @@
-"""Every figure, for notebooks, reports and the command line. Each function returns a Figure."""
+"""Every figure, for notebooks, reports and the command line, and the means to draw your own."""
 
-from regsim.plots.canvas import canvas, image, save
+from regsim.palette import POLICIES as POLICY_COLOURS
+from regsim.palette import design_colours
+from regsim.plots.canvas import band, canvas, image, legend, save
 from regsim.plots.markets import calibration, history, policies
 from regsim.plots.solutions import penalty, tornado
-from regsim.plots.sweeps import gain_map, utilities
+from regsim.plots.sweeps import gain_map, gains, mechanism_map, utilities
 from regsim.plots.trials import boundaries, evidence
 
 __all__ = [
+    "POLICY_COLOURS",
+    "band",
     "boundaries",
     "calibration",
     "canvas",
+    "design_colours",
     "evidence",
     "gain_map",
+    "gains",
     "history",
     "image",
+    "legend",
+    "mechanism_map",
     "penalty",
     "policies",
     "save",

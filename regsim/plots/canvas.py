@@ -1,8 +1,9 @@
 """The house style. Figures are made without pyplot, and the style never leaks out of them."""
 
 import io
+import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from regsim.outputs import check_plot_file, write_file
 from regsim.palette import CYCLE
@@ -27,6 +28,7 @@ STYLE: Any = {
     "axes.titlesize": 11,
     "axes.formatter.useoffset": False,
     "font.size": 10,
+    "hatch.linewidth": 0.6,
     "legend.frameon": False,
     "legend.fontsize": 9,
     "text.parse_math": False,  # a name with dollar signs in it is just a name
@@ -35,6 +37,10 @@ STYLE: Any = {
 
 class ShownFigure(Figure):
     """A figure that a notebook shows as a picture."""
+
+    def draw(self, renderer: Any) -> None:
+        with mpl.rc_context(STYLE):  # ticks are made on demand, and must get the style too
+            super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
         return image(self, "png")
@@ -53,19 +59,41 @@ def canvas(
             for axis in (panel.xaxis, panel.yaxis):
                 if axis.get_scale() == "log":
                     _plain_powers(axis)
-        figure.draw_without_rendering()  # ticks are made on demand, and must get the style too
 
 
 def _plain_powers(axis: Axis) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if 1 <= v < 1e7 else f"{v:g}"))
+    decades = np.ptp(np.log10(axis.get_view_interval()))
+    if decades < 2.5 and isinstance(axis.get_major_locator(), LogLocator):
+        subs = (1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 1.8 else (1, 3)
+        axis.set_major_locator(LogLocator(subs=subs))
+    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if 10 < v < 1e7 else f"{v:g}"))
     axis.set_minor_formatter(NullFormatter())
 
 
-def band(panel: Axes, x: Any, y: Any, se: Any, **line: Any) -> None:
-    """A line within two standard errors."""
+def band(panel: Axes, x: Any, y: Any, se: Any, **line: Any) -> Any:
+    """Draw a line within two standard errors, and return the line."""
     (drawn,) = panel.plot(x, y, **line)
     if np.nanmax(se, initial=0) > 0:
         panel.fill_between(x, y - 2 * se, y + 2 * se, color=drawn.get_color(), alpha=0.2, lw=0)
+    return drawn
+
+
+def fitted(name: Any, width: int = 28, lines: int = 3) -> str:
+    """A user's name, wrapped and cut so that it cannot squeeze out the panels."""
+    return textwrap.fill(str(name), width, max_lines=lines, placeholder="…")
+
+
+def legend(figure: Figure, entries: Mapping[str, Any]) -> None:
+    """A key below the panels, in as many columns as fit."""
+    names = [fitted(name, 60) for name in entries]
+    if not names:
+        return
+    inches = 0.7 + 0.07 * max(len(line) for name in names for line in name.split("\n"))
+    columns = max(int(figure.get_figwidth() / inches), 1)
+    blanks = [" "] * len(names)  # matplotlib may skip a label that starts with an underscore
+    key = figure.legend(entries.values(), blanks, loc="outside lower center", ncols=columns)
+    for text, name in zip(key.get_texts(), names, strict=True):
+        text.set_text(name)
 
 
 def image(figure: Figure, format: str) -> bytes:

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regsim.palette import BLACK, GREY, POLICIES, design_colours
-from regsim.plots.canvas import band, canvas
+from regsim.plots.canvas import band, canvas, fitted, legend
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from regsim.results.result import Result
 
 MOST_POINTS = 400
+DASHES, HATCHES = ("-", "--", ":", "-."), ("", "////", "....", "xxxx")
 
 
 def policies(comparison: "pd.DataFrame") -> Figure:
@@ -24,15 +26,14 @@ def policies(comparison: "pd.DataFrame") -> Figure:
         for place, colour, row in zip(places, colours, comparison.to_dict("records"), strict=True):
             utility.errorbar(row["simulated"], place, xerr=2 * row["se"], fmt="o", color=colour)
             gain.errorbar(row["gain"], place, xerr=2 * row["gain_se"], fmt="o", color=colour)
+        key = {"simulated, with two standard errors": utility.plot([], [], "o-", color=BLACK)[0]}
         if comparison.exact.notna().any():
             label = "solved" if comparison.exact_se.max() > 0 else "exact"
-            utility.plot(comparison.exact, places, "|", color=BLACK, ms=16, label=label)
-            utility.legend()
+            (key[label],) = utility.plot(comparison.exact, places, "|", color=BLACK, ms=14)
+        legend(figure, key)
         gain.axvline(0, color=GREY, lw=0.8, zorder=0)
         utility.set_yticks(places, comparison.index)
-        utility.set(
-            xlabel="utility per drug", title="Simulated utility", ylim=(len(places) - 0.5, -0.5)
-        )
+        utility.set(xlabel="utility per drug", title="Utility", ylim=(len(places) - 0.5, -0.5))
         gain.set(xlabel="utility per drug", title="Paired gain over naive")
     return figure
 
@@ -40,47 +41,65 @@ def policies(comparison: "pd.DataFrame") -> Figure:
 def history(run: "Result") -> Figure:
     """From `run`: the running utility, the use of each design, and what was announced."""
     sponsors = sum(group["count"] for group in run.scenario["sponsors"])
+    regulators = [each["name"] for each in run.scenario["regulators"]]
     rounds, colours = run.rounds, design_colours(run.scenario["designs"])
-    utility = rounds.groupby("round").regulator_utility.sum() / sponsors
-    step = -(-len(utility) // MOST_POINTS)
-    rounds = rounds.assign(period=((rounds["round"] - 1) // step + 1) * step)
-    several = len(run.scenario["regulators"]) > 1
-    with canvas(3, size=(3.6, 3.3)) as (figure, (earned, used, announced)):
-        running, shown = utility.expanding(), slice(step - 1, None, step)
-        # A standard error from a handful of rounds is itself mostly noise.
-        errors = (running.std() / np.sqrt(running.count())).where(utility.index >= 5)
-        means = running.mean().iloc[shown]
-        band(
-            earned,
-            means.index,
-            means,
-            errors.iloc[shown].fillna(0),
-            color=BLACK,
-            marker="." * (len(means) == 1),
-        )
-        earned.set(
-            xlabel="round", ylabel="utility per drug so far", title="The regulator's utility"
-        )
-        totals = rounds.groupby("period").trials.sum().clip(lower=1)
-        lines: list[Any] = []
-        names = []
-        for (regulator, design), part in rounds.groupby(["regulator", "design"], observed=True):
-            order = [each["name"] for each in run.scenario["regulators"]].index(regulator)
-            style: Any = {"color": colours[str(design)], "ls": ("-", "--", ":", "-.")[order % 4]}
-            periods = part.groupby("period")
-            lines += used.plot(periods.trials.sum() / totals, **style)
-            names.append(f"{design} at {regulator}" if several else str(design))
-            announced.plot(periods.announced.median().replace(np.inf, np.nan), **style)
-        used.set(
-            xlabel="round", ylabel="share of trials", title="Designs chosen", ylim=(-0.03, 1.03)
-        )
+    step = -(-rounds["round"].max() // MOST_POINTS)
+    period = ((rounds["round"] - 1) // step * step + 1).rename("period")
+    periods = rounds.groupby([period, "regulator", "design"], observed=True)
+    trials, ratios = periods.trials.sum().unstack([1, 2]), periods.announced.quantile(0.5, "lower")
+    pairs = [(str(pair[0]), str(pair[1])) for pair in trials.columns]
+    places = [(regulators.index(who) % len(DASHES), colours[design]) for who, design in pairs]
+    names = [f"{design} at {who}" if regulators[1:] else design for who, design in pairs]
+    with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, (earned, used, announced)):
+        _running_mean(earned, rounds.groupby("round").regulator_utility.sum() / sponsors, step)
+        # Each period is drawn as a step of its own width, so that a single round shows too.
+        edges = np.append(trials.index, rounds["round"].max() + 1) - 0.5
+        tops = trials.div(trials.sum(axis=1).clip(lower=1), axis=0).cumsum(axis=1).to_numpy().T
+        areas = [
+            used.stairs(top, edges, baseline=base, fill=True, fc=colour, ec="w", hatch=HATCHES[who])
+            for top, base, (who, colour) in zip(tops, [0, *tops[:-1]], places, strict=True)
+        ]
+        used.set(ylabel="share of trials", title="Designs chosen", ylim=(0, 1))
         used.yaxis.set_major_formatter(PercentFormatter(1))
-        finite = rounds.announced[np.isfinite(rounds.announced)]
-        limits = (finite.min() / 3, finite.max() * 3) if len(finite) else (1, 100)
-        announced.set(ylim=limits, yscale="log", xlabel="round", ylabel="likelihood ratio")
-        announced.set_title("Announced" + " (a ban is not drawn)" * (len(finite) < len(rounds)))
-        figure.legend(lines, names, loc="outside lower center", ncols=min(len(names), 5))
+        lines = _announcements(announced, ratios.unstack([1, 2]).to_numpy().T, edges, places)
+        for panel in (earned, used, announced):
+            panel.set_xlabel("round")
+            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        marks = zip(areas, lines, strict=True) if regulators[1:] else areas
+        legend(figure, dict(zip(names, marks, strict=True)))
     return figure
+
+
+def _running_mean(panel: Axes, utility: "pd.Series[float]", step: int) -> None:
+    running, shown = utility.expanding(), slice(step - 1, None, step)
+    # A standard error from a handful of rounds is itself mostly noise.
+    errors = (running.std() / np.sqrt(running.count())).where(utility.index >= 5)
+    means = running.mean().iloc[shown]
+    band(panel, means.index, means, errors.iloc[shown], color=BLACK, marker="." * (len(means) < 5))
+    panel.set(ylabel="utility per drug so far", title="The regulator's utility")
+
+
+def _announcements(
+    panel: Axes, ratios: np.ndarray, edges: np.ndarray, places: list[tuple[int, str]]
+) -> list[Any]:
+    finite = ratios[np.isfinite(ratios) & (ratios > 0)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (1, 10)
+    margin = max((high / low) ** 0.1, 1.5)
+    ban = high * margin**2
+    widths = np.linspace(min(1.5 * len(ratios), 5), 1.5, len(ratios))  # equal ratios stay visible
+    lines = [
+        panel.stairs(row.clip(max=ban), edges, baseline=None, color=colour, ls=DASHES[who], lw=lw)
+        for row, (who, colour), lw in zip(ratios, places, widths, strict=True)
+    ]
+    panel.set(yscale="log", ylim=(low / margin, ban * margin), ylabel="likelihood ratio")
+    panel.set_title("Announced")
+    if np.isinf(ratios).any():
+        # A ban has no place on the scale, so it gets a strip of its own, clear of the ticks.
+        panel.set_yticks(np.unique([float(f"{tick:.2g}") for tick in np.geomspace(low, high, 3)]))
+        panel.set_yticks([], minor=True)
+        panel.axhspan(ban / margin**0.6, ban * margin, color="0.92", zorder=0)
+        panel.text(edges.mean(), ban * margin**0.5, "banned", ha="center", va="center")
+    return lines
 
 
 def calibration(table: "pd.DataFrame") -> Figure:
@@ -98,12 +117,10 @@ def calibration(table: "pd.DataFrame") -> Figure:
                     part.belief, part.effective, 2 * part.effective_se,
                     fmt="o", ms=4, color=colours[str(design)],
                 )  # fmt: skip
-            panel.set(title=reader, xlabel="belief", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
+            panel.set(title=fitted(reader), xlabel="belief", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
         for panel in panels[::columns]:
             panel.set_ylabel("share of drugs that work")
         for panel in panels[len(readers) :]:
             panel.set_axis_off()
-        figure.legend(
-            marks.values(), marks.keys(), loc="outside lower center", ncols=min(len(marks), 4)
-        )
+        legend(figure, marks)
     return figure

@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 from regsim.game.penalty_curve import PenaltyCurve
 from regsim.game.sensitivity import Sensitivity
 from regsim.palette import BLACK, BLUE, GREY, POLICIES, VERMILION
-from regsim.plots.canvas import band, canvas
+from regsim.plots.canvas import band, canvas, fitted, legend
 
 
 def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
@@ -23,9 +23,8 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
             if curve.deterrence:
                 label = curve.deterrence_label
                 panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)
-            panel.set(
-                xscale="log", xlabel=f"ratio asked of {curve.design}", ylabel="utility per drug"
-            )
+            asked = fitted(f"likelihood ratio asked of {curve.design}", 42)
+            panel.set(xscale="log", xlabel=asked, ylabel="utility per drug")
             panel.set_title(titles[index] if titles else "With every other design at P·W")
             panel.legend()
     return figure
@@ -51,10 +50,9 @@ def tornado(sensitivity: Sensitivity) -> Figure:
                 color=[VERMILION if turn else BLUE for turn in turned],
             )  # fmt: skip
             panel.axvline(0, color=GREY, lw=0.8, ls=":")
-            line = panel.axvline(base.value, color=BLACK, lw=1, label="as given")
+            line = panel.axvline(base.value, color=BLACK, lw=1)
             panel.set(title=title, xlabel="utility per drug")
             panel.locator_params("x", nbins=4)
         panels[0].set_yticks(range(len(rows)), [row.change for row in rows])
-        key = [line, Patch(color=VERMILION, label="the verdict changes")]
-        figure.legend(handles=key, loc="outside lower center", ncols=2)
+        legend(figure, {"as given": line, "the verdict changes": Patch(color=VERMILION)})
     return figure

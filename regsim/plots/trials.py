@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from regsim.game.blueprints import Blueprint
 from regsim.game.wording import threshold_text
 from regsim.palette import BLACK, GREEN, GREY, VERMILION, design_colours
-from regsim.plots.canvas import canvas
+from regsim.plots.canvas import canvas, fitted, legend
 
 if TYPE_CHECKING:
     from regsim.assessment.assessing import Assessment
@@ -24,8 +25,7 @@ def boundaries(blueprints: list[Blueprint]) -> Figure:
     columns = 2 if len(blueprints) == 4 else min(len(blueprints), 3)
     size = (6.4, 4.2) if columns == 1 else (4.6, 3.7)
     with canvas(columns, -(-len(blueprints) // columns), size) as (figure, panels):
-        for panel, blueprint in zip(panels, blueprints, strict=False):
-            _boundary(panel, blueprint)
+        beyond = [_boundary(panel, each) for panel, each in zip(panels, blueprints, strict=False)]
         for panel in panels[len(blueprints) :]:
             panel.set_axis_off()
         key = {
@@ -35,71 +35,86 @@ def boundaries(blueprints: list[Blueprint]) -> Figure:
         }
         if any(each.gives_up for each in blueprints):
             key["other stops"] = Line2D([], [], color=GREY, ls="--")
-        figure.legend(key.values(), key.keys(), loc="outside lower center", ncols=4)
+        if any(beyond):
+            key["off the scale"] = Line2D([], [], color=GREY, ls="", marker="^", fillstyle="none")
+        legend(figure, key)
     return figure
 
 
-def _boundary(panel: Axes, blueprint: Blueprint) -> None:
+def _boundary(panel: Axes, blueprint: Blueprint) -> bool:
+    """Returns whether any path ends off the scale."""
     looks, few = blueprint.looks, len(blueprint.looks) <= 20
     # Counts climb steadily whatever the drug does, so show their lead over what the null expects.
-    expected = looks * blueprint.hypotheses[0] if blueprint.scale == "successes" else 0 * looks
-    shown, reach = slice(None, None, len(looks) // 2000 + 1), []
+    counts = blueprint.scale == "successes"
+    expected = looks * blueprint.hypotheses[0] if counts else 0 * looks
+    # A heavy-tailed prior must not flatten the picture.
+    farthest = math.inf if counts else max(8, 2 * abs(np.nan_to_num(blueprint.critical[-1])))
+    shown, reach, beyond = slice(None, None, len(looks) // 2000 + 1), [], False
     for seed, colour in enumerate((VERMILION, GREEN)):
         paths = blueprint.sample_paths(blueprint.hypotheses[seed], PATHS, seed) - expected
+        paths = paths.clip(-farthest, farthest)
         last = (~np.isnan(paths)).sum(axis=1) - 1
         ends = paths[np.arange(PATHS), last]
-        from_zero = np.insert(paths[:, shown], 0, 0, axis=1)
+        from_zero, off = np.insert(paths[:, shown], 0, 0, axis=1), abs(ends) == farthest
         panel.plot(np.append(0, looks[shown]), from_zero.T, color=colour, lw=0.7, alpha=0.45)
-        panel.plot(looks[last], ends, "o", color=colour, ms=3)
+        panel.plot(looks[last][~off], ends[~off], "o", color=colour, ms=3)
+        panel.plot(looks[last][off], ends[off], "^", color=colour, fillstyle="none")
         reach += [*ends, *np.nanpercentile(paths, [1, 99])]
+        beyond |= off.any()
+    marks: Any = {"marker": "_", "ms": 22, "mew": 2} if len(looks) == 1 else {"marker": "." * few}
     for edge in (blueprint.critical, blueprint.critical_other_side):
-        style: Any = {"color": BLACK, "lw": 1.8, "marker": "_" * few, "ms": 14, "mew": 2}
-        panel.plot(looks[shown], (edge - expected)[shown], **style)
+        panel.plot(looks[shown], (edge - expected)[shown], color=BLACK, lw=1.8, **marks)
         reach += [value for value in (edge - expected)[-1:] if not math.isnan(value)]
     for edge in blueprint.gives_up_edges:
         panel.plot(looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="." * few)
-    if blueprint.scale != "successes":  # a heavy-tailed prior must not flatten the picture
-        farthest = max(8, 2 * np.nan_to_num(blueprint.critical[-1]))
-        reach = np.clip(reach, -farthest, farthest).tolist()
-    margin = 0.2 * (np.ptp(reach) or 1)
+    margin = 0.15 * (np.ptp(reach) or 1)
     panel.set_ylim(min(*reach, 0) - margin, max(*reach, 0) + margin)
-    scale = "successes above the null's mean" if blueprint.scale == "successes" else blueprint.scale
-    title = f"{blueprint.label}: {threshold_text(blueprint.threshold)}"
-    panel.set(xlabel="n", ylabel=scale)
-    panel.set_title(title if len(title) < 45 else title.replace(": ", ":\n", 1))
+    scale = "successes above the null's mean" if counts else f"{blueprint.scale} statistic"
+    ratio = isinstance(blueprint.threshold, float) and blueprint.threshold < math.inf
+    title = f"{blueprint.label}: {'ratio ' * ratio}{threshold_text(blueprint.threshold)}"
+    panel.set(xlabel="n", ylabel=scale, title=fitted(title, 42))
+    return bool(beyond)
 
 
 def evidence(assessment: "Assessment") -> Figure:
-    """From `assess`: a series' capital after each trial, or one trial's ratio as it ran."""
-    series, path = assessment.series, assessment.path
+    """From `assess`: a series' capital after each trial, or one trial's ratio, and thresholds."""
+    series, path, key = assessment.series, assessment.path, {}
     with canvas(size=(7, 4)) as (figure, (panel,)):
         panel.axhline(0, color=GREY, lw=0.8)
         if series:
-            capital = np.append(0, series.log_capital)
-            panel.plot(capital, "o-", color=BLACK, ms=4)
-            label = f"peak: {series.peak_log_capital:.2f}"
-            panel.plot(
-                series.peak_trial, series.peak_log_capital, "^", color=GREEN, ms=9, label=label
+            capital, peak = np.append(0, series.log_capital), series.peak_log_capital
+            panel.plot(capital, color=BLACK, marker="o" * (len(capital) < 100), ms=4)
+            (key[f"peak: {peak:.2f}"],) = panel.plot(series.peak_trial, peak, "^", c=GREEN, ms=9)
+            (key[f"final: {capital[-1]:.2f}"],) = panel.plot(
+                len(capital) - 1, capital[-1], "s", color=VERMILION, ms=8
             )
-            label = f"final: {capital[-1]:.2f}"
-            panel.plot(len(capital) - 1, capital[-1], "s", color=VERMILION, ms=8, label=label)
             panel.set(xlabel="trials so far", ylabel="log capital")
-            panel.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        elif path:
-            panel.plot(path.n, path.log_lr, color=BLACK, label="these data")
-            panel.set(xlabel="patients so far", ylabel="log likelihood ratio")
-        colours = design_colours(each.design or "" for each in assessment.judgements)
-        for each in assessment.judgements:
-            who, colour = (
-                " at ".join(filter(None, (each.design, each.regulator))),
-                colours[each.design or ""],
+        else:
+            if path:
+                panel.plot(path.n, path.log_lr, color=BLACK)
+            (key[f"these data: {assessment.log_lr:.2f}"],) = panel.plot(
+                assessment.n, assessment.log_lr, "o", color=BLACK, zorder=3
             )
-            if isinstance(each.threshold, float) and each.threshold < math.inf:
-                label = f"threshold {each.threshold:g}" + f" for {who}" * bool(who)
-                panel.axhline(math.log(each.threshold), color=colour, ls="--", lw=1, label=label)
-            if each.stops_at:
-                panel.axvline(
-                    each.stops_at, color=colour, ls=":", label=f"stop of {who}: {each.stops_at:,}"
-                )
-        panel.legend()
+            panel.set(xlabel="patients", ylabel="log likelihood ratio")
+            panel.set_xlim(0, 1.08 * assessment.n)
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        legend(figure, key | _thresholds(panel, assessment))
     return figure
+
+
+def _thresholds(panel: Axes, assessment: "Assessment") -> dict[str, Line2D]:
+    colours, key = design_colours(each.design or "" for each in assessment.judgements), {}
+    if not any(isinstance(each.threshold, float) for each in assessment.judgements):
+        pw = assessment.stakes.pw
+        key[f"break-even ratio, P·W = {pw:.3g}"] = panel.axhline(math.log(pw), color=GREY, ls="--")
+    for index, each in enumerate(assessment.judgements):
+        who = " at ".join(filter(None, (each.design, each.regulator)))
+        colour, whose = colours[each.design or ""], f" for {who}" * bool(who)
+        if isinstance(each.threshold, float) and each.threshold < math.inf:
+            dashes = 4 * index, (4, 4)  # out of step, so that equal thresholds stay visible
+            line = panel.axhline(math.log(each.threshold), color=colour, ls=dashes)
+            key[f"threshold of {each.threshold:g}{whose}"] = line
+        if each.stops_at:
+            line = panel.axvline(each.stops_at, color=colour, ls=":")
+            key[f"stop at {each.stops_at:,}{whose}"] = line
+    return key
