@@ -154,7 +154,7 @@ class BruteForce:
         )
 
     def best(self):
-        """The utility of the uniform and the optimal policy, and the informed one's true utility."""
+        """The uniform and the optimal utility, and the informed policy's true utility."""
         names, cap = list(self.designs), self.cap + 1e-12
         ratios = [self.attainable(name) for name in names]
         uniform = [self.figures(dict.fromkeys(names, ratio)) for ratio in set().union(*ratios)]

@@ -112,7 +112,7 @@ def test_a_printed_policy_pasted_into_the_scenario_does_the_same(name):
     assert own == optimal
 
 
-@pytest.mark.parametrize("name", sorted(set(bundled()) - {"allocation-rules", "ethical-trial"}))
+@pytest.mark.parametrize("name", bundled())
 def test_more_freedom_never_earns_less(name):
     solution = solved(name)
     pairs = [("optimal", "uniform")]
