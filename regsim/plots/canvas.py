@@ -27,6 +27,7 @@ STYLE: Any = {
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.wspace": 0.05,
     "font.size": 10,
     "hatch.linewidth": 0.6,
     "legend.frameon": False,
@@ -66,8 +67,18 @@ def _plain_powers(axis: Axis) -> None:
     if decades < 2.5 and isinstance(axis.get_major_locator(), LogLocator):
         subs = (1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 1.8 else (1, 3)
         axis.set_major_locator(LogLocator(subs=subs))
-    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if 10 < v < 1e7 else f"{v:g}"))
+    axis.set_major_formatter(FuncFormatter(_as_power if decades > 4 else _as_number))
     axis.set_minor_formatter(NullFormatter())
+
+
+def _as_number(value: float, _: int) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e7 else f"{value:g}"
+
+
+def _as_power(value: float, _: int) -> str:
+    exponent = round(np.log10(value))
+    raised = str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"10{raised}" if abs(exponent) > 2 and value == 10.0**exponent else f"{value:g}"
 
 
 def band(panel: Axes, x: Any, y: Any, se: Any, **line: Any) -> Any:
