@@ -84,7 +84,7 @@ def _as_power(value: float, _: int) -> str:
 def band(panel: Axes, x: Any, y: Any, se: Any, **line: Any) -> Any:
     """Draw a line within two standard errors, and return the line."""
     (drawn,) = panel.plot(x, y, **line)
-    if np.nanmax(se, initial=0) > 0:
+    if np.any(np.greater(se, 0)):
         panel.fill_between(x, y - 2 * se, y + 2 * se, color=drawn.get_color(), alpha=0.2, lw=0)
     return drawn
 

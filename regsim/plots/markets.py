@@ -1,5 +1,6 @@
 """Figures of runs and comparisons."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,6 +32,8 @@ def policies(comparison: "pd.DataFrame") -> Figure:
             label = "solved" if comparison.exact_se.max() > 0 else "exact"
             (key[label],) = utility.plot(comparison.exact, places, "|", color=BLACK, ms=14)
         legend(figure, key)
+        for panel in (utility, gain):
+            panel.locator_params("x", nbins=5)
         gain.axvline(0, color=GREY, lw=0.8, zorder=0)
         utility.set_yticks(places, comparison.index)
         utility.set(xlabel="utility per drug", title="Utility", ylim=(len(places) - 0.5, -0.5))
@@ -102,9 +105,12 @@ def _announcements(
     return lines
 
 
-def calibration(table: "pd.DataFrame") -> Figure:
-    """From a run's `calibration`: how often a drug works, against each reader's belief."""
-    readers, colours = list(table.reader.unique()), design_colours(table.design.unique())
+def calibration(table: "pd.DataFrame", designs: Iterable[str] | None = None) -> Figure:
+    """From a run's `calibration`: how often a drug works, against each reader's belief.
+
+    With the scenario's `designs`, each keeps its colour even if others were never used.
+    """
+    readers, colours = list(table.reader.unique()), design_colours(designs or table.design.unique())
     columns = min(len(readers), 4)
     shape = {"columns": columns, "rows": -(-len(readers) // columns)}
     size = (4.2, 3.8) if columns == 1 else (2.9, 3.1)

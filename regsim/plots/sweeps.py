@@ -86,7 +86,11 @@ def gain_map(points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | Non
             _shade(figure, panel, across, up, values.to_numpy())
             rows, columns = np.nonzero((errors > 0) & (values.abs() <= 2 * errors))
             if len(rows):
-                (dots,) = panel.plot(across.centres[columns], up.centres[rows], ".", color=BLACK)
+                at, size = (
+                    (across.centres[columns], up.centres[rows]),
+                    min(90 / max(values.shape), 6),
+                )
+                (dots,) = panel.plot(*at, "o", color=BLACK, mec="white", mew=0.5, ms=size)
                 key["within two standard errors of 0"] = dots
             key |= _condition(panel, across, up, table.holds.unstack().to_numpy())
             panel.set_title(title)
@@ -146,6 +150,7 @@ def _condition(panel: Axes, across: Places, up: Places, holds: np.ndarray) -> di
         return {f"{CONDITION} holds everywhere": Patch(alpha=0)} if everywhere else {}
     style: Any = {"hatch": "///", "facecolor": "none", "edgecolor": "0.25", "linewidth": 0}
     rows, columns = np.nonzero(holds == 0)
-    xs, ys = across.edges[columns[:, None] + [0, 1, 1, 0]], up.edges[rows[:, None] + [0, 0, 1, 1]]
+    xs = across.edges[np.transpose([columns, columns + 1, columns + 1, columns])]
+    ys = up.edges[np.transpose([rows, rows, rows + 1, rows + 1])]
     panel.add_collection(PolyCollection(list(np.stack([xs, ys], axis=-1)), **style))
     return {f"{CONDITION} fails": Patch(**style)}

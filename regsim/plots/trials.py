@@ -64,7 +64,9 @@ def _boundary(panel: Axes, blueprint: Blueprint) -> bool:
     marks: Any = {"marker": "_", "ms": 22, "mew": 2} if len(looks) == 1 else {"marker": "." * few}
     for edge in (blueprint.critical, blueprint.critical_other_side):
         panel.plot(looks[shown], (edge - expected)[shown], color=BLACK, lw=1.8, **marks)
-        reach += [value for value in (edge - expected)[-1:] if not math.isnan(value)]
+        # With many looks, the first critical values can be far above anything that happens.
+        heights = (edge - expected)[0 if few else -1 :].clip(-farthest, farthest)
+        reach += [value for value in heights if not math.isnan(value)]
     for edge in blueprint.gives_up_edges:
         panel.plot(looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="." * few)
     margin = 0.15 * (np.ptp(reach) or 1)
@@ -111,7 +113,7 @@ def _thresholds(panel: Axes, assessment: "Assessment") -> dict[str, Line2D]:
         who = " at ".join(filter(None, (each.design, each.regulator)))
         colour, whose = colours[each.design or ""], f" for {who}" * bool(who)
         if isinstance(each.threshold, float) and each.threshold < math.inf:
-            dashes = 4 * index, (4, 4)  # out of step, so that equal thresholds stay visible
+            dashes = 0, (5, 2 + index)  # out of step, so that equal thresholds stay visible
             line = panel.axhline(math.log(each.threshold), color=colour, ls=dashes)
             key[f"threshold of {each.threshold:g}{whose}"] = line
         if each.stops_at:

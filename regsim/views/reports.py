@@ -1,25 +1,46 @@
 """One self-contained HTML page for a result or an assessment."""
 
 import base64
+import json
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import tomli_w
 from matplotlib.figure import Figure
 
 from regsim import plots
 from regsim.assessment.assessing import Assessment
+from regsim.game.files import as_table
+from regsim.game.wording import listed, threshold_text
 from regsim.outputs import check_file, write_file
 from regsim.results.folders import REPORT, Folder, load
-from regsim.results.pooling import varied_keys
+from regsim.results.pooling import settings_text, varied_keys
 from regsim.results.result import Result
-from regsim.views.assessments import assessment_view
+from regsim.views.assessments import assessment_view, ratio_text
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
+from regsim.views.sections import Section
 
 Captioned = tuple[Figure, str]
+
+MOST_MAPS, MOST_VALUES_SHOWN = 4, 12
+ERRORS = "Bands and bars are two standard errors."
+TERMS = (
+    "Utility is the regulator's, per drug: it gains 1 by approving a drug that works, loses the "
+    "loss ratio W by approving a useless one, and pays any cost of patients. With prior odds P "
+    "against a drug, approval breaks even at a likelihood ratio of P·W.",
+    "The naive policy asks P·W of every design. The ban asks it of fixed-sample designs that "
+    "cannot be steered, and approves no others. The uniform policy asks the best single ratio, "
+    "and the optimal policy the best ratio for each design.",
+)
+THE_PAPER = (
+    "The paper is Gandenberger's “Differences Among Noninformative Stopping Rules Are Often "
+    "Relevant to Bayesian Decisions”. In its condition, Δ0 and Δa are what the target design adds "
+    "to the fixed design's false approvals and power, when both are asked for P·W."
+)
 
 
 def report(
@@ -32,42 +53,112 @@ def report(
             page, force = Path(source).expanduser() / REPORT, True
         source = load(source)
     check_file(page, force)
-    if isinstance(source, Assessment):
-        title, sections = source.title, assessment_view(source)
-        context: dict[str, Any] = {"lead": sections[:2], "sections": sections[2:]}
-        drawn = source.series or source.path
-        figures: Iterable[Captioned] = (
-            [(plots.evidence(source), "The evidence as it accrued.")] if drawn else []
-        )
-    else:
-        title, sections, figures = source.scenario["title"], result_view(source), _figures(source)
-        settings = {"sweep": source.manifest.sweep} if source.manifest.sweep else {}
-        context = {"lead": sections[-1:], "sections": sections[:-1]}
-        context |= {"scenario": tomli_w.dumps(source.scenario), "sweep": tomli_w.dumps(settings)}
-    images = [(base64.b64encode(plots.image(f, "png")).decode(), caption) for f, caption in figures]
-    template = TEMPLATES.get_template("report.html")
-    html = template.render(title=title, images=images, version=version("regsim"), **context)
+    contents = _of_assessment(source) if isinstance(source, Assessment) else _of_result(source)
+    html = TEMPLATES.get_template("report.html").render(version=version("regsim"), **contents)
     write_file(page, html.encode(errors="replace"))
     return page
 
 
-def _figures(result: Result) -> Iterator[Captioned]:
-    bands = "Bands and bars are two standard errors."
-    if result.manifest.kind == "comparison":
-        yield plots.policies(result.comparison), f"Every policy on the same drugs. {bands}"
-    elif result.manifest.kind == "run":
-        if "rounds" in result.tables:
-            yield plots.history(result), f"The run, round by round. {bands}"
-        if len(result.calibration):
-            caption = "A calibrated reader lies on the diagonal."
-            yield plots.calibration(result.calibration), f"{caption} {bands}"
-    elif result.points.utility.notna().any():
-        points = result.points
-        keys = sorted(varied_keys(points), key=lambda key: -points[key].nunique())
-        keys = [key for key in keys if points[key].nunique() > 1] or keys[:1]
-        if len(keys) > 1:
-            rest = f" Averaged over {', '.join(keys[2:])}." * (len(keys) > 2)
-            yield plots.gain_map(points, keys[0], keys[1]), f"Where a penalty pays.{rest}"
-        for key in keys:
-            rest = " Averaged over the other settings." * (len(keys) > 1)
-            yield plots.utilities(points, key), f"Each policy against {key}.{rest} {bands}"
+def _embedded(figures: Iterable[Captioned]) -> list[tuple[str, str]]:
+    return [(base64.b64encode(plots.image(f, "png")).decode(), caption) for f, caption in figures]
+
+
+def _of_assessment(found: Assessment) -> dict[str, Any]:
+    sections = assessment_view(found)
+    accrued = " as it accrued" * bool(found.series or found.path)
+    caption = f"The evidence{accrued}. Above 0, the data favour the alternative."
+    return {
+        "title": found.title,
+        "lead": [Section("The finding", sentences=list(_finding(found))), *sections[:2]],
+        "images": _embedded([(plots.evidence(found), caption)]),
+        "sections": sections[2:],
+        "scenario": tomli_w.dumps(as_table({"endpoint": found.endpoint, "stakes": found.stakes})),
+    }
+
+
+def _finding(found: Assessment) -> Iterator[str]:
+    side = "the alternative" if found.log_lr > 0 else "the null"
+    yield f"The data favour {side} by a factor of {ratio_text(abs(found.log_lr))}."
+    several = len({each.regulator for each in found.judgements}) > 1
+    for each in found.judgements:
+        if each.threshold is not None:
+            who = each.regulator if several else "The regulator"
+            verdict = {True: "approves", False: "does not approve", None: "has no verdict"}
+            under = f" under the design {each.design}" * bool(each.design)
+            threshold = threshold_text(each.threshold)
+            yield f"{who} {verdict[each.approved]}{under} (threshold: {threshold})."
+
+
+def _of_result(result: Result) -> dict[str, Any]:
+    (*sections, finding), sweep = result_view(result), result.manifest.sweep
+    draw = {"run": _run, "comparison": _comparison, "sweep": _sweep}[result.manifest.kind]
+    return {
+        "title": result.scenario["title"],
+        "lead": [finding, *([_varied(sweep, "truth" in result.scenario)] if sweep else [])],
+        "images": _embedded(draw(result)),
+        "sections": [*sections, Section("Terms", sentences=[*TERMS, *[THE_PAPER] * bool(sweep)])],
+        "scenario": tomli_w.dumps(result.scenario),
+    }
+
+
+def _varied(sweep: dict[str, Any], has_truth: bool) -> Section:
+    rows = []
+    for key, values in sweep["vary"].items():
+        texts = [v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
+        if len(texts) > MOST_VALUES_SHOWN:
+            texts = [*texts[:3], "…", f"{texts[-1]} ({len(texts):,} values)"]
+        rows.append({"setting": key, "values": ", ".join(texts)})
+    times = "once" if sweep["replicates"] == 1 else f"{sweep['replicates']:,} times"
+    how = "solved" if sweep["exact"] else f"simulated {times}"
+    sentences = [f"Each combination was {how}, with everything else as in the scenario below."]
+    if has_truth or any(key.split(".")[0] == "truth" for key in sweep["vary"]):
+        sentences.append(
+            "Policies are chosen on what the players assume, but utilities are as drugs really "
+            "behave, so the optimal policy can lose."
+        )
+    return Section("What was varied", rows, sentences, labels=2)
+
+
+def _run(result: Result) -> Iterator[Captioned]:
+    if "rounds" in result.tables:
+        yield plots.history(result), f"The run, round by round. {ERRORS}"
+    if len(result.calibration):
+        figure = plots.calibration(result.calibration, result.scenario["designs"])
+        yield figure, f"Calibrated beliefs lie on the line. {ERRORS}"
+
+
+def _comparison(result: Result) -> Iterator[Captioned]:
+    real = ", as they really behave" * ("truth" in result.scenario)
+    yield plots.policies(result.comparison), f"Every policy on the same drugs{real}."
+
+
+def _sweep(result: Result) -> Iterator[Captioned]:
+    points = result.points
+    if points.utility.isna().all():
+        return
+    errors = f" {ERRORS}" * bool(points.utility_se.max() > 0)
+    # The two keys with the most values make the map. The others select among maps.
+    keys = sorted(varied_keys(points), key=lambda key: -points[key].nunique(dropna=False))
+    keys = [key for key in keys if points[key].nunique(dropna=False) > 1] or keys[:1]
+    if len(keys) == 1:
+        yield plots.gains(points, keys[0]), f"A penalty pays above the line at 0.{errors}"
+    else:
+        yield from _maps(points, *keys)
+    for key in keys:
+        rest = ", averaged over the other settings at the points that ran" * (len(keys) > 1)
+        yield plots.utilities(points, key), f"Each policy against {key}{rest}.{errors}"
+
+
+def _maps(points: pd.DataFrame, x: str, y: str, *others: str) -> Iterator[Captioned]:
+    parts = {"": points}
+    if others and (groups := points.groupby(list(others), sort=False)).ngroups <= MOST_MAPS:
+        parts = {f", at {settings_text(dict(part.iloc[0]), others)}": part for _, part in groups}
+    elif others:
+        parts = {f", averaged over {listed(others)}": points}
+    for where, part in parts.items():
+        caption = f"Where a penalty pays (blue) and loses (red), on a square-root scale{where}."
+        if part.utility.notna().any():
+            yield plots.gain_map(part, x, y), caption
+    if points.mechanism.nunique() > 1:
+        caption = "Sponsors may be deterred, or stay with their design and show stronger evidence."
+        yield plots.mechanism_map(points, x, y), caption

@@ -1,0 +1,130 @@
+import base64
+import io
+import tomllib
+from html.parser import HTMLParser
+
+import pytest
+from matplotlib.image import imread
+
+import regsim as rs
+
+ROOM, LOSS = "designs.target.max_n", "stakes.loss_ratio"
+MARKUP = '<script>alert("x")</script> & $\\oops$'
+
+
+class Page(HTMLParser):
+    """What a browser would make of a report."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.source, self.tags, self.texts = path.read_text(encoding="utf-8"), [], []
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        if data.strip():
+            self.texts.append((self.tags[-1][0], data.strip()))
+
+    def text_of(self, tag):
+        return [text for inside, text in self.texts if inside == tag]
+
+    @property
+    def links(self):
+        return [at[name] for _, at in self.tags for name in ("src", "href") if name in at]
+
+    @property
+    def pictures(self):
+        sources = (at["src"].partition(",")[2] for tag, at in self.tags if tag == "img")
+        return [imread(io.BytesIO(base64.b64decode(source))) for source in sources]
+
+
+def short(name, changes=None):
+    return rs.read_scenario(name, {"rounds": 6} | (changes or {}))
+
+
+def sweep(scenario, vary, out, exact=True):
+    rs.sweep(scenario, vary, exact=exact, out=out, workers=1, progress=False)
+    return Page(rs.report(out))
+
+
+@pytest.mark.parametrize(
+    ("play", "scenario", "figures"),
+    [
+        (rs.run, short("shopping"), 2),
+        (rs.run, short("mixed", {"readers": [], "rounds": 1}), 1),
+        (rs.compare, short("wrong-control"), 1),
+    ],
+    ids=["two regulators", "one round and no readers", "a comparison with a truth"],
+)
+def test_a_page_has_findings_figures_tables_and_the_scenario(play, scenario, figures, tmp_path):
+    play(scenario, tmp_path / "out", progress=False)
+    page, findings = Page(rs.report(tmp_path / "out")), rs.load(tmp_path / "out").findings
+    assert page.text_of("p")[: len(findings)] == findings != []
+    assert [picture.std() > 0 for picture in page.pictures] == [True] * figures
+    assert "false approvals" in page.text_of("th")
+    assert rs.read_scenario(tomllib.loads(*page.text_of("pre"))) == scenario
+    assert all(link.startswith("data:") for link in page.links)
+    assert "url(" not in page.source
+    assert "@import" not in page.source
+
+
+def test_names_stay_text(tmp_path):
+    changes = {"title": MARKUP, "regulators.0.name": MARKUP, "readers.0.name": MARKUP}
+    run = rs.run(short("shopping", changes), progress=False)
+    page = Page(rs.report(run, tmp_path / "page.html"))
+    assert "script" not in [tag for tag, _ in page.tags]
+    assert page.text_of("title") == page.text_of("h1") == [MARKUP]
+    assert MARKUP in page.text_of("td")
+
+
+def test_a_simulated_sweep_over_words_shows_each_value_with_errors(tmp_path):
+    vary = {"sponsors.0.learns_from": ["record", "peers"]}
+    page = sweep(short("mixed"), vary, tmp_path / "out", exact=False)
+    assert {"record, peers", "record", "peers"} <= set(page.text_of("td"))
+    assert ["two standard errors" in text for text in page.text_of("figcaption")] == [True, True]
+
+
+def test_a_third_key_gets_a_map_for_each_value(tmp_path):
+    vary = {ROOM: [80, 100], "designs.fixed.n": [20, 30], "stakes.max_alpha": [None, 0.01]}
+    page = sweep("mixed", vary, tmp_path / "out")
+    maps = [text for text in page.text_of("figcaption") if text.startswith("Where a penalty")]
+    assert [text.partition(" at ")[2] for text in maps] == [
+        "stakes.max_alpha = null.",
+        "stakes.max_alpha = 0.01.",
+    ]
+
+
+@pytest.mark.parametrize(("losses", "drawn"), [([2, 3], True), ([3], False)])
+def test_failed_points_are_reported(losses, drawn, tmp_path, monkeypatch):
+    def payoff(self, stakes):
+        if stakes.loss_ratio == 3:
+            raise ValueError("<no payoff>")
+        return rs.Payoff(1, 1)
+
+    monkeypatch.setattr(rs.Selfish, "payoff", payoff)
+    page = sweep("mixed", {ROOM: [80, 100], LOSS: losses}, tmp_path / "out")
+    assert any("2 points failed" in text and "<no payoff>" in text for text in page.text_of("p"))
+    assert bool(page.pictures) == drawn
+
+
+def test_an_assessment_opens_with_its_verdicts(tmp_path):
+    scenario = short("mixed", {"regulators.0.policy": {"fixed": 8, "target": 80}})
+    found = rs.assess({"n": 60, "successes": 38}, scenario=scenario)
+    page = Page(rs.report(found, tmp_path / "page.html"))
+    ratio, fixed, target = page.text_of("p")[:3]
+    assert f"the alternative by a factor of {1.3**38 * 0.7**22:.4g}" in ratio
+    assert "regulator approves under the design fixed" in fixed
+    assert "does not approve under the design target" in target
+    assert len(page.pictures) == 1
+    assert tomllib.loads(*page.text_of("pre"))["endpoint"]["alternative"] == 0.65
+
+
+def test_a_named_page_is_replaced_only_with_force(tmp_path):
+    found = rs.assess({"n": 60, "successes": 20}, scenario="mixed")
+    (path := tmp_path / "page.html").write_text("mine")
+    with pytest.raises(rs.InputError, match="already exists"):
+        rs.report(found, path)
+    assert path.read_text() == "mine"
+    assert "favour the null" in Page(rs.report(found, path, force=True)).text_of("p")[0]
