@@ -49,3 +49,17 @@ def needing(extra: str) -> Iterator[None]:
             f"this needs the {extra} extra ({error.name} is missing); in regsim's folder, run: "
             f'pip install ".[{extra}]"'
         ) from None
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Let Ctrl-C be Ctrl-C. When it lands inside a Numba kernel, it comes out as a SystemError."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt | SystemExit):
+            raise cause from None
+        raise

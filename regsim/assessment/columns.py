@@ -112,15 +112,19 @@ class Column:
             return self._parsed(self.cells)
         values = self._parsed(self._text.str.replace(",", "."))
         commas, points = self._holds(","), self._holds(".")
-        if commas.any() and points.any():
-            self._refuse(commas, "has a comma, while other values have a decimal point")
-        # The mark that is foreign to the file may be grouping thousands.
+        mixed = commas.any() and points.any()
+        # The mark that is foreign to the file may be grouping thousands, unless it is seen not to.
         if self._decimal_comma:
-            marked, mark = points & (~points & ~np.isnan(values)).any(), "point"
+            foreign, mark = points & (~points & ~np.isnan(values)).any(), "point"
         else:
-            marked, mark = commas, "comma"
-        if marked.any() and self._matches(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")[marked].all():
-            self._refuse(marked, f"may have a decimal or a thousands {mark}; {DISAMBIGUATE}")
+            foreign, mark = commas, "comma"
+        if foreign.any():
+            grouped = self._matches(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+            if grouped[foreign].all() or (mixed and grouped[foreign].any()):
+                cause = f"may have a decimal or a thousands {mark}; {DISAMBIGUATE}"
+                self._refuse(grouped & foreign, cause)
+            if mixed and grouped[(commas | points) & ~foreign].all():
+                self._refuse(commas, "has a comma, while other values have a point")
         return values
 
     def counts(self) -> Floats:

@@ -93,24 +93,22 @@ def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
+    content = io.BytesIO(read_bytes(path, MOST_MEGABYTES))
     try:
-        book = python_calamine.CalamineWorkbook.from_filelike(
-            io.BytesIO(read_bytes(path, MOST_MEGABYTES))
+        sheets = pd.read_excel(
+            content, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
-        sheets = {tidy(each): each for each in book.sheet_names}
-        if name is not None and tidy(name) not in sheets:
-            raise unknown("sheet", name, book.sheet_names)
-        rows = {
-            each: book.get_sheet_by_name(each).to_python(skip_empty_area=False)
-            for each in ([sheets[tidy(name)]] if name is not None else book.sheet_names)
-        }
     except python_calamine.CalamineError as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None
-    scores = {each: _header(cells[:HEADER_WITHIN], wanted)[1] for each, cells in rows.items()}
-    if len(fitting := [each for each, (hits, _) in scores.items() if hits == len(wanted)]) > 1:
+    if not (titles := [each for each in sheets if name is None or tidy(each) == tidy(name)]):
+        raise unknown("sheet", name, sheets)
+    headers = {
+        t: _header(sheets[t].head(HEADER_WITHIN).to_numpy().tolist(), wanted) for t in titles
+    }
+    if len(fitting := [t for t, (_, (hits, _)) in headers.items() if hits == len(wanted)]) > 1:
         raise InputError(f"sheet: {', '.join(fitting)} all have these columns; choose with --sheet")
-    if not (cells := rows[max(scores, key=scores.__getitem__)]):
+    title = max(titles, key=lambda each: headers[each][1])
+    if sheets[title].empty:
         raise InputError(f"{path} is empty")
-    header = _header(cells[:HEADER_WITHIN], wanted)[0]
-    table = pd.DataFrame(cells, dtype=object).iloc[header + 1 :].astype("string[pyarrow]")
-    return table.set_axis([str(name) for name in cells[header]], axis=1)
+    cells, header = sheets[title].astype("string[pyarrow]"), headers[title][0]
+    return cells.iloc[header + 1 :].set_axis(cells.iloc[header].fillna("").tolist(), axis=1)

@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from regsim.cli import assessing, commands
-from regsim.errors import InputError
+from regsim.errors import InputError, interruptible
 from regsim.views.symbols import SPELL_OUT
 
 app = typer.Typer(
@@ -44,7 +44,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=SPELL_OUT)
     try:
-        app()
+        with interruptible():
+            app()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except InputError as error:
         _refuse(str(error))
     except MemoryError:

@@ -18,7 +18,7 @@ from regsim.cli.shared import (
     print_json,
     scenario_from,
 )
-from regsim.errors import InputError, needing, unknown
+from regsim.errors import InputError, needing
 from regsim.outputs import check_plot_file
 from regsim.scenarios import bundled
 
@@ -63,14 +63,12 @@ def scenarios(
         )
     elif json:
         print_json(scenario_from(name, sets))
-    elif sets:
+    elif name in bundled() and not sets:  # as it was written, with its comments
+        typer.echo(bundled()[name].read_bytes(), nl=False)
+    else:
         from regsim.game.files import as_toml
 
         typer.echo(as_toml(scenario_from(name, sets)).encode(), nl=False)
-    elif name in bundled():
-        typer.echo(bundled()[name].read_bytes(), nl=False)
-    else:
-        raise unknown("scenario", name, bundled())
 
 
 def solve(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from regsim.errors import InputError
+from regsim.errors import InputError, interruptible
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import BASELINES, RATES, Outcome
@@ -24,7 +24,8 @@ FIGURES = [
 def point_rows(scenario: Scenario, exact: bool) -> list[Row]:
     """A row for each policy, or one row with the reason why the point failed."""
     try:
-        return _rows(Optimiser(Game(scenario)), exact)
+        with interruptible():
+            return _rows(Optimiser(Game(scenario)), exact)
     except Exception as error:  # one point, or a user's own kind, must not end the sweep
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         return [{"error": f"{kind}{error}"}]

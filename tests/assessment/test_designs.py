@@ -1,0 +1,165 @@
+"""The same data under different designs."""
+
+import math
+from fractions import Fraction
+from itertools import product
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+import regsim as rs
+from regsim.views.assessments import assessment_view
+
+COIN = rs.Binary(null=0.5, alternative=0.7)
+SPENDING = rs.Spending(alpha=0.025, spending="obrien-fleming")
+POCOCK = rs.Shape(alpha=0.05, sides=2, shape="pocock")
+MIXED = rs.read_scenario("mixed", {"regulators.0.policy": {"fixed": 8, "target": 80}})
+
+
+@pytest.mark.parametrize(
+    ("n", "mean", "looks", "threshold", "p"),
+    [
+        # rpact 4.4.0, getFinalPValue
+        (70, 0.34661629670697414, [35, 70, 100], SPENDING, 0.00195592567260028),
+        (75, 0.3117691453623979, 4, POCOCK, 0.0343657827709487),
+    ],
+)
+def test_stagewise_p_values(n, mean, looks, threshold, p):
+    endpoint, design = rs.Normal(null=0, alternative=0.1, sd=1), rs.Target(max_n=100, looks=looks)
+    found = rs.assess({"n": n, "mean": mean}, endpoint, design, threshold)
+    assert found.p_design == pytest.approx(p, abs=1e-7)
+    assert found.approved
+
+
+@pytest.mark.parametrize(
+    ("successes", "n", "design", "p"),
+    [
+        (12, 18, rs.Fixed(n=18), stats.binom.sf(11, 18, 0.5)),
+        (12, 18, rs.Inverse(successes=12, max_n=500), stats.nbinom.cdf(6, 12, 0.5)),
+        (9, 12, rs.Inverse(failures=3, max_n=500), stats.nbinom.sf(8, 3, 0.5)),
+    ],
+)
+def test_the_design_changes_the_p_value_and_not_the_ratio(successes, n, design, p):
+    found = rs.assess({"n": n, "successes": successes}, COIN, design)
+    assert found.p_design == pytest.approx(p, rel=1e-9)
+    assert found.p_nominal == pytest.approx(stats.binom.sf(successes - 1, n, 0.5), rel=1e-9)
+    assert found.log_lr == pytest.approx(math.log(1.4**successes * 0.6 ** (n - successes)))
+
+
+def test_a_target_design_against_every_sequence_of_outcomes():
+    size, endpoint = 9, rs.Binary(null="3/7", alternative="6/7")
+
+    def ratio(n, successes):
+        return Fraction(2) ** successes / 4 ** (n - successes)
+
+    stops = {}
+    for outcomes in product((0, 1), repeat=size):
+        n = next((n for n in range(1, size) if ratio(n, sum(outcomes[:n])) >= 8), size)
+        chance = math.prod(3 / 7 if outcome else 4 / 7 for outcome in outcomes)
+        stops[n, sum(outcomes[:n])] = stops.get((n, sum(outcomes[:n])), 0) + chance
+    for n in range(1, size + 2):
+        for successes in range(n + 1):
+            found = rs.assess({"n": n, "successes": successes}, endpoint, rs.Target(max_n=size), 8)
+            assert found.approved == (ratio(n, successes) >= 8)  # ties included
+            if (n, successes) in stops:
+                p = sum(c for (m, k), c in stops.items() if (m, -k) <= (n, -successes))
+                assert (found.p_design, found.judgements[0].note) == (pytest.approx(p), None)
+            else:
+                assert found.p_design is None
+                assert "stopped" in found.judgements[0].note
+
+
+def test_mammona_and_charis():
+    found = rs.assess({"n": 60, "successes": 38}, scenario=MIXED)
+    fixed, target = found.judgements
+    assert round(math.exp(found.log_lr), 3) == 8.356
+    assert (fixed.design, fixed.approved, fixed.note) == ("fixed", True, None)
+    assert (target.design, target.approved, target.p_design) == ("target", False, None)
+    assert "would not have stopped" in target.note
+    assert fixed.convinced == {"bayesian": True, "frequentist": True, "bettor": False}
+    assert target.convinced == {"bayesian": True, "frequentist": None, "bettor": False}
+    (verdicts,) = (part for part in assessment_view(found) if part.title == "The verdicts")
+    shown = [(row["ratio"], row["verdict"]) for row in verdicts.rows]
+    assert shown == [("8.356", "approved"), ("8.356", "not approved")]
+
+
+def test_each_regulator_applies_its_own_policy():
+    found = rs.assess({"n": 60, "successes": 38}, scenario="shopping", design="target")
+    verdicts = [(each.regulator, each.threshold, each.approved) for each in found.judgements]
+    assert verdicts == [("Strict", math.inf, False), ("Lenient", 8, True)]
+
+
+def test_rows_are_in_order_only_when_declared():
+    outcomes = [1] * 8 + [0] * 22 + [1] * 30  # 1.3 to the 8th is the first power above 8
+    rows = pd.DataFrame({"outcome": outcomes})
+    unordered = rs.assess(rows, scenario="mixed")
+    assert unordered.path is None
+    assert [each.stops_at for each in unordered.judgements] == [None, None]
+    found = rs.assess(rows, scenario="mixed", in_order=True)
+    fixed, target = found.judgements
+    assert (fixed.stops_at, target.stops_at, target.p_design) == (60, 8, None)
+    assert "stopped at patient 8" in target.note
+    steps = rows.outcome.map({1: math.log(1.3), 0: math.log(0.7)})
+    assert found.path.log_lr == pytest.approx(steps.cumsum().to_numpy())
+    (path,) = (part for part in assessment_view(found) if "accrued" in part.title)
+    assert path.rows[-1] == {"patients": "60", "ratio": "8.356", "log_lr": "2.1230"}
+
+
+@pytest.mark.parametrize(
+    "endpoint",
+    [
+        rs.Rates(null=0.5, alternative=0.7),
+        rs.Normal(null=0, alternative=0.5, sd=1, arms=2),
+        rs.Normal(null=0, alternative=0.5, sd="unknown", arms=2),
+    ],
+)
+def test_a_two_arm_path_is_the_assessment_of_the_patients_so_far(endpoint):
+    arms = [{"t": "treated", "c": "control"}[each] for each in "tttccttcccct"]
+    rows = pd.DataFrame({"arm": arms, "outcome": [1, 0, 1, 0, 0, 1, 1, 1, 0, 0, 1, 1]})
+    path = rs.assess(rows, endpoint, in_order=True).path
+    assert path.log_lr[:3].tolist() == [0, 0, 0]  # with no control there is no evidence
+    so_far = [rs.assess(rows[:n], endpoint).log_lr for n in range(4, 13)]
+    assert path.log_lr[3:] == pytest.approx(so_far)
+
+
+def test_rates_under_a_design_say_what_is_approximate():
+    data, endpoint = {"n": [295, 307], "successes": [27, 52]}, rs.Rates(null=0.1, alternative=0.05)
+    found = rs.assess(data, endpoint, rs.Fixed(n=602))
+    mean, variance = stats.hypergeom.stats(602, 295, 79)
+    assert found.p_design == pytest.approx(stats.norm.cdf(27, mean, variance**0.5), rel=1e-6)
+    assert "p_design use the normal approximation" in found.caveats[0]
+    assert rs.assess(data, endpoint).caveats == []
+
+
+def test_a_simulated_p_design_carries_its_error():
+    endpoint = rs.Normal(null=0, alternative=0.5, sd="unknown")
+    found = rs.assess(
+        {"n": 10, "mean": 0.8, "sd": 1}, endpoint, rs.Target(max_n=20, looks=2), {"p": 0.05}
+    )
+    (each,) = found.judgements
+    # Nothing outranks a stop at the first look but a larger t there.
+    assert abs(each.p_design - stats.t.sf(0.8 * 10**0.5, 9)) < 4 * each.p_design_se < 0.002
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "message"),
+    [
+        ({"n": 5}, {"endpoint": COIN}, "give n with successes"),
+        ({"n": [5, 5], "successes": 2}, {"endpoint": COIN}, "one value each for every arm"),
+        ({"n": [5, 5], "successes": [2, 2]}, {"endpoint": COIN}, "they have two arms"),
+        ({"n": 5, "sucesses": 2}, {"endpoint": COIN}, "did you mean 'successes'"),
+        ({"n": 5, "mean": 2}, {"endpoint": COIN}, "means do not fit a binary endpoint"),
+        ({"n": 5, "mean": math.nan, "sd": 1}, {}, "data.mean"),
+        ({"n": 5, "mean": 2}, {}, "needs the sample's own sd"),
+        ({"n": 1, "mean": 2, "sd": 1}, {}, "t needs"),
+        ({"n": 10**9, "successes": 2}, {"endpoint": COIN}, "data.n"),
+        ({"n": 5, "successes": 2}, {"endpoint": COIN, "threshold": -1}, "threshold: "),
+        ({"n": 5, "successes": 2}, {"endpoint": COIN, "in_order": True}, "a summary has no rows"),
+        ({"n": 5, "successes": 2}, {"scenario": "mixed", "design": "fxed"}, "did you mean 'fixed'"),
+        ([1, 0, 1], {"endpoint": COIN}, "should be a summary, a DataFrame or a file"),
+    ],
+)
+def test_bad_input_is_refused(data, arguments, message):
+    with pytest.raises(rs.InputError, match=message):
+        rs.assess(data, **arguments)

@@ -1,0 +1,146 @@
+"""Strategies for small scenarios that use every kind. Most are valid, and some clash."""
+
+import math
+
+from hypothesis import strategies as st
+
+
+def one_of(*values):
+    return st.sampled_from(values)
+
+
+def table(optional=None, **required):
+    """Values that are not strategies are constants."""
+    required = {
+        k: v if isinstance(v, st.SearchStrategy) else st.just(v) for k, v in required.items()
+    }
+    return st.fixed_dictionaries(required, optional=optional or {})
+
+
+def rarely(strategy):
+    """None three times in four, and a key that is None is dropped."""
+    return st.integers(0, 3).flatmap(lambda draw: strategy if draw == 3 else st.none())
+
+
+RATES = one_of(0.5, "3/7", 0.65, 0.1, 0.9, 1e-4, 0.9999)
+RATE_PAIRS = st.lists(RATES, min_size=2, max_size=2, unique=True)
+SHAPES = one_of(1, 0.5, 20)
+SIDES = {"sides": one_of(1, 2)}
+SIZES = one_of(12, 25, 6, 18, 4, 9, 5, 15, 3, 1)
+POSITIVE = {"positive": st.booleans()}
+EFFECTS = st.one_of(
+    one_of(0.5, -0.8, 0.01, 6),
+    table(POSITIVE, prior="normal", mean=one_of(0, 0.5, -1), sd=one_of(0.5, 0.01, 10)),
+    table(POSITIVE, prior="cauchy", scale=one_of(0.707, 0.05)),
+)
+ENDPOINTS = {
+    "binary": RATE_PAIRS.map(lambda p: {"kind": "binary", "null": p[0], "alternative": p[1]}),
+    "beta": table(kind="binary", null=RATES, alternative=table(prior="beta", a=SHAPES, b=SHAPES)),
+    "normal": table(kind="normal", null=0, alternative=EFFECTS, sd=one_of(1, 3), arms=one_of(1, 2)),
+    "t": table(kind="normal", null=0, alternative=EFFECTS, sd="unknown", arms=one_of(1, 2)),
+    "allocated": table(
+        {"hidden": one_of(0.3), "measured": one_of(0.4), "slope": one_of(0.3)},
+        kind="normal", null=0, alternative=one_of(0.5, -1), sd=1, arms=2, covariates=one_of(1, 3),
+    ),
+    "rates": RATE_PAIRS.map(lambda p: {"kind": "rates", "null": p[0], "alternative": p[1]}),
+    "survival": table(kind="survival", alternative=one_of(0.5, 0.99, 3)),
+}  # fmt: skip
+ALLOCATIONS = table(
+    rule=one_of("simple", "blocks", "biased-coin", "minimisation", "discretion", "admissible")
+)
+ALPHAS = one_of(0.025, 0.3, 1e-6)
+THRESHOLDS = st.one_of(
+    one_of(8, math.inf, 1, 0.2, 1e12),
+    table(SIDES, p=ALPHAS),
+    table(SIDES, alpha=ALPHAS, shape=one_of("pocock", "obrien-fleming")),
+    table(SIDES, alpha=ALPHAS, spending=one_of("pocock", "obrien-fleming")),
+    table(SIDES, alpha=ALPHAS, spending="hwang-shih-decani", gamma=one_of(-4, 0, 2)),
+)
+COSTS = rarely(one_of(0.001, 0.05, 2))
+STAKES = table(
+    prior_effective=one_of(0.2, 0.5, 0.99, 1e-6),
+    loss_ratio=one_of(2, 0.01, 1000),
+    patient_cost=COSTS,
+    max_alpha=rarely(ALPHAS),
+)
+READERS = st.lists(table(kind=one_of("bayesian", "frequentist", "sceptic", "bettor")), max_size=4)
+
+
+def designs(family):
+    allocation = ALLOCATIONS | st.none() if family == "allocated" else st.none()
+    kinds = [
+        table(kind="fixed", n=SIZES, allocation=allocation),
+        table(
+            kind="target", max_n=SIZES, allocation=allocation, stop_at=rarely(one_of(8, 1.5)),
+            looks=st.none() | one_of(2, 1, [2, 4]), min_n=rarely(one_of(2, 4)),
+            futility=rarely(one_of(0.1, 0.9)),
+        ),
+    ]  # fmt: skip
+    if family in ("binary", "beta"):
+        kinds += [
+            table(kind="free", max_n=SIZES),
+            table(kind="inverse", max_n=SIZES, successes=one_of(1, 4)),
+            table(kind="inverse", max_n=SIZES, failures=one_of(1, 4)),
+        ]
+    return st.lists(st.one_of(kinds), min_size=1, max_size=3)
+
+
+def _without_none(value):
+    if isinstance(value, dict):
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    return [_without_none(item) for item in value] if isinstance(value, list) else value
+
+
+@st.composite
+def scenarios(draw, family):
+    endpoint = draw(ENDPOINTS[family])
+    named = dict(zip("abc", draw(designs(family)), strict=False))
+    # Pilots and registries are refused with a prior, so most of the time they are left out there.
+    plain = not isinstance(endpoint["alternative"], dict) and family not in ("t", "allocated")
+    seldom = rarely if plain else lambda strategy: rarely(rarely(strategy))
+    regulator = table(
+        kind=rarely(one_of("learning")),
+        policy=table(**dict.fromkeys(named, THRESHOLDS))
+        | one_of("naive", "ban", "uniform", "optimal"),
+        keeps_word=rarely(one_of(0, 0.5)),
+        evidence=seldom(one_of("registered")),
+    )
+    sponsor = table(
+        kind=one_of("selfish", "humanitarian"),
+        count=one_of(20, 3, 1),
+        designs=rarely(one_of(["a"])),
+        patient_cost=COSTS,
+        trial_cost=COSTS,
+        learns_from=rarely(one_of("record", "peers")),
+        pilot=seldom(one_of(4)),
+        attempts=rarely(one_of(3)),
+        publishes=rarely(one_of("last")),
+        lean=rarely(one_of(-1, 1)),
+    )
+    truth = table(share=one_of(0.3, 0, 1), effective=rarely(one_of(endpoint.get("null", 1))))
+    scenario = table(
+        rounds=one_of(5, 1),
+        seed=st.integers(0, 2**40),
+        endpoint=endpoint,
+        stakes=STAKES,
+        truth=rarely(truth),
+        designs=named,
+        regulators=st.lists(regulator, min_size=1, max_size=2),
+        sponsors=st.lists(sponsor, min_size=1, max_size=2),
+        readers=READERS,
+    )
+    return _without_none(draw(scenario))
+
+
+@st.composite
+def summaries(draw, endpoint):
+    """The options that give `assess` data of the endpoint's form."""
+    arms = endpoint.get("arms", 1 + (endpoint["kind"] == "rates"))
+    sizes = [draw(SIZES) for _ in range(arms)]
+    options = {"n": sizes}
+    if endpoint["kind"] == "normal":
+        options["mean"] = [draw(one_of(0.4, 0, -2, 1e3)) for _ in sizes]
+        options["sample-sd"] = [draw(one_of(1, 1e-3, 50)) for _ in sizes]
+    else:
+        options["successes"] = [draw(st.integers(0, n)) for n in sizes]
+    return [f"--{name}={','.join(map(str, values))}" for name, values in options.items()]

@@ -1,0 +1,127 @@
+"""Any scenario gets a sound answer or a clear refusal. A traceback fails the test by itself."""
+
+import math
+import re
+from pathlib import Path
+
+import pytest
+import tomli_w
+from cli.generated import ENDPOINTS, scenarios, summaries
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+ROUNDING = 1e-6
+
+
+def is_chance(value):
+    return -ROUNDING <= value <= 1 + ROUNDING
+
+
+def largest_size(scenario):
+    return max(design.get("n") or design["max_n"] for design in scenario["designs"].values())
+
+
+def check_solve(data, scenario):
+    policies, stakes = data["policies"], scenario["stakes"]
+    for each in policies.values():
+        assert is_chance(each["power"])
+        assert is_chance(each["false_approval_rate"])
+        assert 0 <= each["patients"] <= largest_size(scenario) + ROUNDING
+        prior = stakes["prior_effective"]
+        utility = prior * each["power"] - stakes.get("patient_cost", 0) * each["patients"]
+        utility -= (1 - prior) * stakes["loss_ratio"] * each["false_approval_rate"]
+        assert each["utility"] == pytest.approx(utility, abs=ROUNDING)
+    if data["exact"]:
+        rivals = ["uniform"] + ["naive", "ban"] * ("max_alpha" not in stakes)
+        assert all(policies["optimal"]["utility"] >= policies[p]["utility"] - 1e-9 for p in rivals)
+
+
+def check_run(data, scenario):
+    drugs = scenario["rounds"] * sum(sponsor["count"] for sponsor in scenario["sponsors"])
+    assert data["summary"]["drugs"] == sum(row["drugs"] for row in data["choices"]) == drugs
+    assert -math.inf < data["summary"]["utility"] <= 1
+    assert all(is_chance(row["belief"]) for row in data["calibration"])
+
+
+def check_compare(data, scenario):
+    check_solve(data["solution"], scenario)
+    policies = data["policies"]
+    for each in policies.values():
+        assert each["gain"] == pytest.approx(each["simulated"] - policies["naive"]["simulated"])
+        assert (each["exact"] is None) == bool(data["solution"]["set_aside"])
+
+
+def check_design(data, scenario):
+    for each in data:
+        assert all(map(is_chance, each["approval"]))
+        assert all(0 < n <= each["size"] + ROUNDING for n in each["expected_n"])
+        assert [sum(row) for row in each["stopping"]] == pytest.approx([1, 1], abs=1e-5)
+
+
+def check_sweep(data, scenario):
+    assert [row["error"] for row in data["points"] if row["error"]] == []
+    assert {row["point"] for row in data["points"]} == {0, 1}
+    assert all(-math.inf < row["utility"] <= 1 for row in data["points"])
+
+
+def check_assess(data, scenario):
+    prior = scenario["stakes"]["prior_effective"]
+    odds = math.exp(min(data["log_lr"], 500)) * prior / (1 - prior)
+    assert data["posterior"] == pytest.approx(odds / (1 + odds))
+    assert is_chance(data["p_nominal"])
+    for each in data["judgements"]:
+        assert each["note"] if each["p_design"] is None else is_chance(each["p_design"])
+
+
+def check_scenarios(data, scenario):
+    assert data["stakes"].items() >= scenario["stakes"].items()
+
+
+CHECKS = {
+    "scenarios": check_scenarios, "solve": check_solve, "run": check_run, "compare": check_compare,
+    "design": check_design, "sweep": check_sweep, "assess": check_assess,
+}  # fmt: skip
+
+
+def check_command(regsim, command, scenario, draw):
+    Path("s.toml").write_text(tomli_w.dumps(scenario), encoding="utf-8")
+    arguments = [command, "s.toml"]
+    if command == "assess":
+        arguments[1:] = "--scenario=s.toml", *draw(summaries(scenario["endpoint"]))
+    elif command == "sweep":
+        exact = ["--exact"] * draw(st.booleans())
+        arguments += "--vary=stakes.loss_ratio=1,3", "--workers=1", *exact
+    if command in ("run", "compare", "sweep"):
+        arguments += "--out=result", "--force"
+    ended = regsim(*arguments, "--json")
+    if ended.status:
+        assert re.match(r"regsim: [\w.]+: \S", ended.refusal), "a refusal names its field"
+        return arguments, False
+    CHECKS[command](ended.data, scenario)
+    return arguments, True
+
+
+def check_text(ended):
+    assert ended.status == 0
+    assert not re.search(r"\bnan\b", ended.out, re.IGNORECASE)
+
+
+def test_every_command_answers_or_refuses(regsim):
+    answered = set()
+
+    @settings(
+        max_examples=150, derandomize=True, deadline=None, database=None,
+        suppress_health_check=list(HealthCheck), phases=[Phase.generate],
+    )  # fmt: skip
+    @given(st.sampled_from(list(CHECKS)), st.sampled_from(list(ENDPOINTS)), st.data())
+    def feed(command, family, data):
+        arguments, has_answer = check_command(
+            regsim, command, data.draw(scenarios(family)), data.draw
+        )
+        if has_answer:
+            answered.update((command, family))
+            if family in ("binary", "beta"):  # these are quick enough to run again for the text
+                check_text(regsim(*arguments))
+
+    feed()
+    assert answered == {*CHECKS, *ENDPOINTS}

@@ -1,0 +1,147 @@
+"""Sweeps in other processes: local ones, and a Dask cluster on loopback."""
+
+import json
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from results.children import finished, posix_only, started, wait_until
+
+import regsim as rs
+
+pytestmark = posix_only
+
+# A user's script, with a kind of its own and no `__main__` guard.
+KIND = """
+import regsim as rs
+
+class Wary(rs.Sponsor):
+    dread: float = 1.0
+
+    def payoff(self, stakes):
+        return rs.Payoff(1, -1 / self.dread)
+
+sizes = {"designs.fixed.n": 12, "designs.target.max_n": 24, "endpoint.alternative": 0.8}
+scenario = rs.read_scenario("mixed", {"rounds": 3, "sponsors.0": Wary(count=20)} | sizes)
+vary = {"sponsors.0.dread": [0.1, 0, 5], "designs.target.max_n": [20, 30]}
+"""
+SAVE = """
+for name, where in {places}.items():
+    rs.sweep(scenario, vary, exact=True, out=f"exact-{{name}}", **where)
+    rs.sweep(scenario, vary, replicates=2, out=f"played-{{name}}", **where)
+"""
+
+
+@pytest.fixture
+def scheduler(tmp_path):
+    """The address of a real scheduler with two workers, which share no folder with the user."""
+    pytest.importorskip("distributed")
+    file, python = tmp_path / "scheduler.json", [sys.executable, "-m"]
+    local = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+    with ExitStack() as stack:
+        command = [*python, "distributed.cli.dask_scheduler", "--port=0", "--scheduler-file", file]
+        process = stack.enter_context(started([*command, *local]))
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"), process)
+        address = json.loads(file.read_text())["address"]
+        for name in "ab":
+            command = [
+                *python,
+                "distributed.cli.dask_worker",
+                address,
+                "--no-nanny",
+                "--nthreads=2",
+            ]
+            stack.enter_context(started([*command, *local, "--local-directory", tmp_path / name]))
+        yield address
+
+
+def test_the_table_is_the_same_wherever_a_script_runs_it(scheduler, tmp_path):
+    places = {"one": {"workers": 1}, "two": {"workers": 2}, "dask": {"scheduler": scheduler}}
+    (tmp_path / "script.py").write_text(KIND + SAVE.format(places=places))
+    ended = finished([sys.executable, "script.py"], cwd=tmp_path)
+    assert ended.returncode == 0, ended.stderr
+    for mode in ("exact", "played"):
+        one, two, dask = (
+            pd.read_parquet(tmp_path / f"{mode}-{p}" / "points.parquet") for p in places
+        )
+        assert_frame_equal(one, two, check_exact=True)
+        assert_frame_equal(one, dask, check_exact=True)
+        assert one.error.notna().tolist() == (one["sponsors.0.dread"] == 0).tolist()
+        assert one[one.policy == "naive"].utility.nunique() > 1
+
+
+def test_a_notebook_shares_its_own_kind_with_workers(tmp_path):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    check = """
+two, one = (rs.sweep(scenario, vary, exact=True, workers=n, progress=False) for n in (2, 1))
+print(two.equals(one), two.utility.count())
+"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in (KIND, check)])
+    nbclient.execute(notebook, cwd=tmp_path)
+    assert [output.text for output in notebook.cells[1].outputs] == ["True 16\n"]
+
+
+# Each point signs a register as it starts. The later ones wait while the file `hold` exists.
+HELD = """
+import sys, time
+from pathlib import Path
+import regsim as rs
+from regsim.cli import main
+
+HERE = Path(__file__).parent
+
+class Held(rs.Bayesian):
+    number: int = 0
+
+    def memory(self, designs, attempts):
+        (HERE / "register" / str(self.number)).touch()
+        while self.number >= 12 and (HERE / "hold").exists():
+            time.sleep(0.02)
+
+main()
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_the_same_command_resumes_after_a_signal(name, tmp_path):
+    (tmp_path / "script.py").write_text(HELD)
+    (register := tmp_path / "register").mkdir()
+    (tmp_path / "hold").touch()
+    command = [
+        sys.executable, tmp_path / "script.py", "sweep", "paper", "--set=rounds=2",
+        "--set=readers.0.kind=held", "--vary=readers.0.number=0:59:1", "--out", tmp_path / "out",
+    ]  # fmt: skip
+    with started([*command, "--workers=2"]) as process:
+        wait_until(lambda: sum(int(file.name) >= 12 for file in register.iterdir()) == 2, process)
+        os.killpg(process.pid, getattr(signal, name))  # as a terminal does, to the workers too
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode != 0
+    for file in [tmp_path / "hold", *register.iterdir()]:
+        file.unlink()
+
+    ended = finished([*command, "--workers=1"])
+    assert ended.returncode == 0, ended.stderr
+    redone = {int(file.name) for file in register.iterdir()}
+    assert f"Resuming: {60 - len(redone)} of 60 are done." in ended.stderr
+    assert len(redone) < 60
+    table = rs.load(tmp_path / "out").points
+    assert table["readers.0.number"].tolist() == [n for n in range(60) for _ in range(4)]
+    expected = rs.compare(rs.read_scenario("paper", {"rounds": 2})).simulated
+    assert table.utility.tolist() == expected.tolist() * 60
+
+
+def test_a_worker_that_dies_gets_one_message(small, monkeypatch):
+    monkeypatch.setattr(rs.Reader, "kinds", dict(rs.Reader.kinds))
+    tests = os.getpid()
+
+    class Fatal(rs.Bayesian):
+        def memory(self, designs, attempts):
+            assert os.getpid() != tests
+            os._exit(1)
+
+    with pytest.raises(rs.InputError, match=r"^a worker failed or was lost .* resumes .*points$"):
+        rs.sweep(small.but(readers=[Fatal()]), {"seed": [1, 2]}, workers=2)
