@@ -140,12 +140,16 @@ class Smooth(Tabulated):
         super().__init__(game, design)
         self._tabulate(self._grid(10))
         self._fit()
+        stakes = game.scenario.stakes
         if self.trial.is_exact:
             # A continuous pilot is read in classes, so finer differences would mean nothing.
-            self.tolerance, self.alpha_doubt = 1e-5 if game.pilots else 1e-7, 1e-9
+            precision = 1e-5 if game.pilots else 1e-7
+            # No utility exceeds the prior, so rare drugs need a finer search.
+            self.tolerance = max(precision * min(5 * stakes.prior_effective, 1), self.tolerance)
+            self.alpha_doubt = 1e-9
             self.payoff_doubts += self.tolerance / 5
         else:
-            stakes, trials = game.scenario.stakes, SEARCH_SAMPLE.afforded(self.trial).trials
+            trials = SEARCH_SAMPLE.afforded(self.trial).trials
             # Half the standard error of a utility, at a power of 3/4 and an alpha of 0.15/(P·W).
             self.tolerance = (
                 stakes.prior_effective * math.sqrt((0.2 + 0.15 * stakes.pw) / trials) / 2

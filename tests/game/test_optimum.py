@@ -199,3 +199,10 @@ def test_a_simulated_optimum_earns_what_it_reports_on_fresh_patients():
         variance += result.approval_se**2 @ [0.8**2, 0.1**2]
     assert optimal.utility_se > 0
     assert_within_four_se(optimal.utility, mean, math.sqrt(variance + optimal.utility_se**2))
+
+
+def test_the_search_resolves_the_small_utilities_of_rare_drugs():
+    changes = {"stakes.prior_effective": 1e-6, "endpoint.alternative": 1.0}
+    scenario = rs.read_scenario("todays-practice", changes)
+    naive, ban, _, optimal, _ = (each.utility for each in rs.solve(scenario).policies.values())
+    assert optimal > 1.005 * max(naive, ban)
