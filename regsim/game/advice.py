@@ -49,9 +49,11 @@ def on_alpha_limit(game: Game, limit: AlphaLimit, policies: dict[str, Outcome]) 
         yield f"The {listed(breaches)} {verb} that limit."
 
 
-def on_truth(optimal: Outcome, informed: Outcome) -> str:
+def on_truth(game: Game, optimal: Outcome, informed: Outcome) -> str:
     really = amount(optimal.true_utility, optimal.true_utility_se)
-    harm = ", which is worse than approving nothing" if optimal.true_utility < 0 else ""
+    # Where patients cost something, trials that are refused are a loss too.
+    nothing = "having no trials" if game.scenario.stakes.patient_cost else "approving nothing"
+    harm = f", which is worse than {nothing}" if optimal.true_utility < 0 else ""
     found = (
         f"As drugs really behave, the optimal policy earns {really} per drug{harm}, where it "
         f"expects {amount(optimal.utility, optimal.utility_se)}."

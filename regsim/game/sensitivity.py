@@ -63,12 +63,14 @@ def sensitivity(optimiser: Optimiser) -> Sensitivity:
 
 def _changes(scenario: Scenario) -> Iterator[tuple[str, dict[str, Any]]]:
     endpoint, stakes = scenario.endpoint, scenario.stakes
-    null, family = endpoint.null, endpoint.family()
+    null, alternative, family = endpoint.null, endpoint.alternative, endpoint.family()
     # A prior is stood in for by twenty of its quantiles.
-    count = 20 if isinstance(endpoint.alternative, Prior) else 1
-    distances = family.effects(endpoint.alternative, (np.arange(count) + 0.5) / count) - null
+    count = 20 if isinstance(alternative, Prior) else 1
+    distances = family.effects(alternative, (np.arange(count) + 0.5) / count) - null
     halved = [float(f"{null + distance / 2:.10g}") for distance in distances]
-    drifted = float(f"{null + distances[count * 3 // 4] / 3:.10g}")
+    side = alternative.direction(null) if isinstance(alternative, Prior) else np.sign(distances[0])
+    typical = side * np.median(abs(distances))
+    drifted = float(f"{null + typical / 3:.10g}")
     yield (
         "working drugs have half the effect" + (f" ({halved[0]:.4g})" if count == 1 else ""),
         {"truth.effective": halved},
@@ -126,14 +128,17 @@ def _variation(
     )  # fmt: skip
 
 
-_VERBS = {"pays": "pays", "loses": "loses", "no difference": "makes no difference"}
+def _verb(gain: Gain) -> str:
+    if gain.answer != "no difference":
+        return gain.answer
+    return "makes no difference" + " that the simulation can detect" * bool(gain.se)
 
 
 def _sentences(scenario: Scenario, baseline: Variation, variations: list[Variation]) -> list[str]:
     sentences = []
     for each in variations:
         turns = [
-            f"{subject} {_VERBS[after.answer]}"
+            f"{subject} {_verb(after)}"
             for subject, before, after in (
                 ("the ban", baseline.ban, each.ban),
                 ("treating designs differently", baseline.penalty, each.penalty),

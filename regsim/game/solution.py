@@ -83,7 +83,7 @@ def solution(optimiser: Optimiser, sensitivity: bool = False) -> Solution:
         *(advice.on_alpha_limit(game, limit, policies) if limit else ()),
         *advice.on_steering(game, optimal),
         *advice.on_boundaries(levels, optimal, optimiser.tolerance),
-        *([advice.on_truth(optimal, policies["informed"])] if scenario.truth else ()),
+        *([advice.on_truth(game, optimal, policies["informed"])] if scenario.truth else ()),
     ]
     return Solution(
         title=scenario.title,

@@ -122,3 +122,11 @@ def test_a_change_that_changes_nothing_is_not_listed():
     variations = rs.solve("wrong-control", sensitivity=True).sensitivity.variations
     assert len(variations) == 8
     assert not any("drift" in each.change for each in variations)
+
+
+@pytest.mark.parametrize(("a", "b"), [(8, 2), (2, 8)])
+def test_under_a_prior_the_null_drifts_a_third_of_the_way_to_its_median(a, b):
+    scenario = mixed({"endpoint.alternative": {"prior": "beta", "a": a, "b": b}})
+    drift = rs.solve(scenario, sensitivity=True).sensitivity.variations[1]
+    expected = 0.5 + (stats.beta.median(a, b) - 0.5) / 3
+    assert drift.changes["truth.ineffective"] == pytest.approx(expected, abs=1e-3)
