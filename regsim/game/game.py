@@ -6,7 +6,7 @@ payoff is a weighted sum of those figures.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -116,9 +116,10 @@ class Game:
         return self.trials[design].ratios_needed(threshold, self.region(design, threshold))
 
     def _ordering(self, plan: Plan, head_start: float) -> StagewiseOrdering:
-        boundary = self.boundary(plan, plan.goal)
+        trial, boundary = self.trials[plan.design], self.boundary(plan, plan.goal)
         moved = boundary._replace(cuts=boundary.cuts - head_start)
-        return StagewiseOrdering(self.trials[plan.design], moved, self._replay)
+        # A round has dozens of head starts, and an exact ordering would recompute each of them.
+        return StagewiseOrdering(trial.quickened() if head_start else trial, moved, self._replay)
 
     def _boundary(self, plan: Plan, applied: Threshold) -> Boundary:
         design, goal, motive = plan
@@ -187,21 +188,22 @@ class Game:
         ]
         if any(not pilot.trial.family.discrete for pilot in self.pilots.values()):
             found.append("Sponsors read a continuous pilot's result to within one of 200 classes.")
-        if self._p_values_after_head_starts():
-            found.append(
-                "Where earlier trials move a stopping rule, the frequentist reader rounds their "
-                "evidence up, so its p-values are slightly too large."
-            )
+        if any(isinstance(reader, Frequentist) for reader in self.scenario.readers):
+            found += self._on_p_values()
         return list(dict.fromkeys(found))
 
-    def _p_values_after_head_starts(self) -> bool:
-        scenario = self.scenario
-        return (
-            any(isinstance(reader, Frequentist) for reader in scenario.readers)
-            and any(regulator.evidence == "registered" for regulator in scenario.regulators)
-            and any(sponsor.attempts > 1 for sponsor in scenario.sponsors)
-            and any(design.follows_ratio for design in scenario.designs.values())
-        )
+    def _on_p_values(self) -> Iterator[str]:
+        registered = any(each.evidence == "registered" for each in self.scenario.regulators)
+        retries = registered and any(each.attempts > 1 for each in self.scenario.sponsors)
+        for trial in self.trials:
+            moved = retries and trial.design.follows_ratio
+            if moved:
+                yield (
+                    "Where earlier trials move a stopping rule, the frequentist reader rounds "
+                    "their evidence up, so its p-values are slightly too large."
+                )
+            if not (trial.quickened() if moved else trial).is_exact:
+                yield "Some of the frequentist reader's p-values come from simulated trials."
 
     def naive(self) -> Thresholds:
         return (self.scenario.stakes.pw,) * len(self.trials)

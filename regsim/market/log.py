@@ -65,10 +65,9 @@ class Log:
         sponsors = _joined((batch.sponsors for batch in batches), np.int64)
         drugs = np.repeat(rounds, sizes) * self.sponsor_count + sponsors
         # Each trial's row follows from the number of trials of earlier drugs, with no sorting.
-        order = np.empty(len(drugs), np.int64)
-        order[(self.attempts.cumsum() - self.attempts)[drugs] + attempts - 1] = np.arange(
-            len(drugs)
-        )
+        rows = (self.attempts.cumsum() - self.attempts)[drugs] + attempts - 1
+        order = np.empty_like(rows)
+        order[rows] = np.arange(len(rows))
         drugs, sponsors, attempts = drugs[order], sponsors[order], attempts[order]
 
         def column(name: str, dtype: type = float) -> Any:

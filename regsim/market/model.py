@@ -99,13 +99,10 @@ class Market(mesa.Model):
         for code in np.flatnonzero(np.bincount(codes)).tolist():
             motive, choice = divmod(code, len(self.options.listed))
             regulator, design, calls_bluff = self.options.listed[choice]
-            goal = (
-                game.scenario.stakes.pw if calls_bluff else round.announcements[regulator][design]
-            )
-            plan, sponsors = (
-                Plan(design, goal, game.motives[design][0][motive]),
-                trying[codes == code],
-            )
+            announced = round.announcements[regulator][design]
+            goal = game.scenario.stakes.pw if calls_bluff else announced
+            plan = Plan(design, goal, game.motives[design][0][motive])
+            sponsors = trying[codes == code]
             carried = head_starts = np.zeros(len(sponsors))
             if attempt > 1 and self.regulators[regulator].kind.evidence == "registered":
                 carried = round.log_lr[sponsors]

@@ -81,10 +81,8 @@ class Tally:
         place = log.groups, log.choices + 1, log.effective, log.approved
         self._drugs += _totals(np.ravel_multi_index(place, self._drugs.shape), self._drugs.shape)
 
-        works, designs = (
-            log.effective[log.published],
-            self.options.design[log.choices[log.published]],
-        )
+        works = log.effective[log.published]
+        designs = self.options.design[log.choices[log.published]]
         for reader, (belief, convinced) in enumerate(zip(log.beliefs, log.convinced, strict=True)):
             means, utility = self._readers[reader], np.zeros(len(log.utility))
             utility[log.published] = self.scenario.stakes.utility(convinced, works, 0)
@@ -117,27 +115,23 @@ class Tally:
 
     def choices(self) -> pd.DataFrame:
         """For each group of sponsors, where its drugs went and how they fared."""
-        regulators, designs, _ = self.options.shape
+        places: list[tuple[str | None, str]] = [
+            (regulator.name, design)
+            for regulator in self.scenario.regulators
+            for design in self.game.names
+        ]
+        places.append((None, NO_TRIAL_NAME))
         rows = []
         for group, counts in zip(self.scenario.group_names(), self._drugs, strict=True):
-            cells = counts[1:].reshape(regulators * designs, 2, 2, 2).sum(axis=1)
-            places = [(r.name, name) for r in self.scenario.regulators for name in self.game.names]
-            for place, cell in zip(
-                [*places, (None, NO_TRIAL_NAME)], [*cells, counts[0]], strict=True
-            ):
+            cells = [*counts[1:].reshape(-1, 2, 2, 2).sum(axis=1), counts[0]]  # bluff or not
+            for (regulator, design), cell in zip(places, cells, strict=True):
                 if drugs := int(cell.sum()):
-                    shares = {
-                        "effective": cell[1].sum() / drugs,
-                        "approved": cell[:, 1].sum() / drugs,
-                    }
-                    row: dict[str, Any] = dict(
-                        zip(("group", "regulator", "design"), (group, *place), strict=True)
+                    rows.append(
+                        {"group": group, "regulator": regulator, "design": design, "drugs": drugs}
+                        | _share("share", drugs, counts.sum())
+                        | _share("effective", cell[1].sum(), drugs)
+                        | _share("approved", cell[:, 1].sum(), drugs)
                     )
-                    row |= {"drugs": drugs, "share": drugs / counts.sum()}
-                    row["share_se"] = share_se(row["share"], counts.sum())
-                    for name, share in shares.items():
-                        row |= {name: share, f"{name}_se": share_se(share, drugs)}
-                    rows.append(row)
         return pd.DataFrame(rows)
 
     def readers(self) -> pd.DataFrame:
@@ -162,6 +156,10 @@ class Tally:
                 "effective_se": share_se(effective, drugs[seen]),
             }
         )
+
+
+def _share(name: str, part: float, whole: float) -> dict[str, Any]:
+    return {name: part / whole, f"{name}_se": share_se(part / whole, whole)}
 
 
 def _totals(cells: Any, shape: tuple[int, ...], values: Any = None) -> Floats:

@@ -49,8 +49,11 @@ class Trial:
 
         They are when a normal statistic is averaged over a prior at many looks.
         """
-        prior = isinstance(self.family.alternative, Prior)
-        if self.family.discrete or not prior or len(self.looks) <= 20:
+        return self.quickened() if isinstance(self.family.alternative, Prior) else self
+
+    def quickened(self) -> "Trial":
+        """The same trial, to be simulated if it has many looks at a continuous statistic."""
+        if self.family.discrete or len(self.looks) <= 20:
             return self
         simulated = copy.copy(self)
         simulated.is_exact = False

@@ -167,3 +167,17 @@ def test_the_summary_of_readers_adds_up_their_readings():
 
 def test_readers_influence_nobody():
     assert run("file-drawer", {"readers": []}).trials.equals(played("file-drawer").trials)
+
+
+def test_the_frequentist_keeps_its_level_on_a_registered_second_attempt():
+    changes = {
+        "endpoint": NORMAL,
+        "designs": {"target": {"max_n": 25}},
+        "sponsors": [{"kind": "selfish", "count": 3000, "attempts": 2}],
+        "readers": [{"kind": "frequentist", "alpha": 0.2}],
+        "rounds": 2,
+    }
+    result = run("registry", changes)
+    read, retried = result.readings, result.trials.query("attempt == 2 and not effective").drug
+    assert_share(read.convinced[read.drug.isin(retried)], 0.2)
+    assert any("simulated trials" in caveat for caveat in result.manifest.caveats)
