@@ -28,7 +28,7 @@ class Settings(Model):
     exact: bool = False
     replicates: Annotated[int, Field(ge=1), Whole] = 1
     workers: Annotated[int, Field(ge=1, le=512), Whole] | None = None
-    scheduler: str | None = None
+    scheduler: Annotated[str, Field(min_length=1)] | None = None
 
 
 def sweep(

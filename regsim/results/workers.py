@@ -1,16 +1,15 @@
-"""Run the points of a sweep here, in local processes, or on a Dask cluster."""
+"""Work through the tasks of a sweep: here, or shared out among workers."""
 
-import signal
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager
 from itertools import chain, islice
 
 import loky
 
-from regsim.errors import InputError, needing
+from regsim.errors import InputError
 from regsim.game.scenario import Scenario
+from regsim.results.executors import cluster, local_pool
 from regsim.results.points import Part, point_rows
 
 Tasks = Iterator[tuple[int, Scenario]]
@@ -29,7 +28,7 @@ def finish(
         pace = max(_least_seconds(scenario, exact), spent / max(done - 1, 1))
         worthwhile = workers is not None or pace * (count - done) > WORTH_SHARING
         if scheduler or (processes > 1 and worthwhile):
-            with _cluster(scheduler) if scheduler else _processes(processes) as (executor, slots):
+            with cluster(scheduler) if scheduler else local_pool(processes) as (executor, slots):
                 yield from _shared_out(chain([(task, scenario)], tasks), exact, executor, slots)
         else:
             parts, seconds = _work([(task, scenario)], exact)
@@ -69,35 +68,3 @@ def _work(parcel: list[tuple[int, Scenario]], exact: bool) -> tuple[list[Part], 
     started = time.perf_counter()
     parts = [(task, point_rows(scenario, exact)) for task, scenario in parcel]
     return parts, time.perf_counter() - started
-
-
-@contextmanager
-def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
-    # Unlike the standard pool, loky needs no `__main__` guard, and it carries users' own kinds.
-    executor = loky.ProcessPoolExecutor(
-        workers,
-        timeout=10,  # so that workers do not outlive a killed sweep
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-    )
-    try:
-        yield executor, workers
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    with needing("cluster"):
-        from distributed import Client
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"scheduler: cannot reach {address}: {error}") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise InputError(f"scheduler: no worker has joined {address} in a minute") from None
-        yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 8)

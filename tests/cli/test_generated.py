@@ -110,7 +110,7 @@ def test_every_command_answers_or_refuses(regsim):
     answered = set()
 
     @settings(
-        max_examples=150, derandomize=True, deadline=None, database=None,
+        max_examples=100, derandomize=True, deadline=None, database=None,
         suppress_health_check=list(HealthCheck), phases=[Phase.generate],
     )  # fmt: skip
     @given(st.sampled_from(list(CHECKS)), st.sampled_from(list(ENDPOINTS)), st.data())

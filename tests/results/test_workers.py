@@ -117,8 +117,9 @@ def test_the_same_command_resumes_after_a_signal(name, tmp_path):
     ]  # fmt: skip
     with started([*command, "--workers=2"]) as process:
         wait_until(lambda: sum(int(file.name) >= 12 for file in register.iterdir()) == 2, process)
-        os.killpg(process.pid, getattr(signal, name))  # as a terminal does, to the workers too
-        assert "Traceback" not in process.communicate()[1]
+        # Ctrl-C reaches the workers too. After a kill they must leave, or stderr never closes.
+        (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
+        assert "Traceback" not in process.communicate(timeout=120)[1]
     assert process.returncode != 0
     for file in [tmp_path / "hold", *register.iterdir()]:
         file.unlink()
@@ -145,3 +146,9 @@ def test_a_worker_that_dies_gets_one_message(small, monkeypatch):
 
     with pytest.raises(rs.InputError, match=r"^a worker failed or was lost .* resumes .*points$"):
         rs.sweep(small.but(readers=[Fatal()]), {"seed": [1, 2]}, workers=2)
+
+
+def test_a_malformed_address_is_refused(small):
+    pytest.importorskip("distributed")
+    with pytest.raises(rs.InputError, match=r"scheduler: cannot reach tcp://127\.0\.0\.1:x"):
+        rs.sweep(small, {"seed": [1]}, scheduler="tcp://127.0.0.1:x")
