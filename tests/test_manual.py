@@ -1,8 +1,8 @@
 """The manual's examples run, and its references are complete.
 
 On each page, in order: a `toml` block that opens with a file's name is saved under it; `python`
-blocks run, and so do the lines of `sh` blocks that call regsim; and each line of a `text` block must
-be part of what the block before it printed.
+blocks run, and so do the lines of `sh` blocks that call regsim; and each line of a `text` block
+must be part of what the block before it printed.
 """
 
 import os
@@ -42,7 +42,7 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", read(page), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run_and_print_what_is_shown(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 

@@ -71,8 +71,6 @@ def assess(
         raise InputError("give either a file, or --n with --successes or --mean")
     if sets and scenario is None:
         raise InputError("--set changes a scenario, so it needs --scenario")
-    if plot and not (counts or in_order):
-        raise InputError("--plot draws a path, so it needs --counts or --in-order")
     check_plot_file(plot, force)
     check_file(report, force)
     found = regsim.assess(

@@ -14,6 +14,8 @@ from regsim.game.paper import the_two_designs
 from regsim.game.regulators import Thresholds
 from regsim.trials.arrays import Floats
 
+MOST_DECADES = 16
+
 
 @dataclass(frozen=True)
 class PenaltyCurve:
@@ -61,7 +63,10 @@ def curve_around(game: Game, others: Thresholds, design: int) -> PenaltyCurve:
         return float((game.chances @ game.drugs.assumed)[chosen == design].sum())
 
     pw = game.scenario.stakes.pw
-    ratios = (pw * 10 ** (np.arange(-6, 81) / 20)).tolist()
+    # Four powers of ten above P·W, or further if sponsors hold out longer than that.
+    in_the_end = share(math.inf) + 1e-6
+    decades = next((d for d in range(4, MOST_DECADES) if share(pw * 10**d) <= in_the_end), 4)
+    ratios = (pw * 10 ** (np.arange(-6, 81) * decades / 80)).tolist()
     departures, deterrence = -np.diff([share(ratio) for ratio in ratios]), None
     if departures.max() > 1e-6:
         low, high = ratios[departures.argmax() :][:2]

@@ -63,6 +63,8 @@ def verdict(game: Game, policies: dict[str, Outcome], tolerance: float) -> Verdi
         _on_the_penalty(penalty, uniform, optimal),
         explanation,
     ]
+    if game.scenario.truth:
+        sentences.insert(0, _as_drugs_behave(policies, tolerance))
     if own := policies.get("own"):
         sentences.append(_on_own_policy(game, Gain.between(own, optimal, tolerance), own))
     return Verdict(ban_gain, penalty, how, sentences)
@@ -84,6 +86,20 @@ def headline(found: Verdict) -> str:
         "none": "",
     }[found.mechanism]
     return f"{ban}, and the best penalty beats the best uniform threshold by {found.penalty}{how}."
+
+
+def _as_drugs_behave(policies: dict[str, Outcome], tolerance: float) -> str:
+    """The verdict rests on what the players assume, so the true gains have to come before it."""
+
+    def gain(one: str, other: str) -> str:
+        found = Gain.between(policies[one], policies[other], tolerance, true=True)
+        change = {"pays": f"{found} more than", "loses": f"{found} less than"}
+        return f"{one} earns {change.get(found.answer, 'the same as')} {other}"
+
+    return (
+        f"As drugs really behave, {gain('ban', 'naive')} per drug, and "
+        f"{gain('optimal', 'uniform')}. What follows is the verdict as the players assume it."
+    )
 
 
 def _moves(before: Outcome, after: Outcome) -> list[tuple[str, str, str]]:

@@ -25,7 +25,9 @@ def pooled(points: pd.DataFrame) -> pd.DataFrame:
     """
     facts = [name for name in ("condition_margin", "mechanism") if name in points]
     table = points.groupby("point")[varied_keys(points) + facts].first()
-    sources = {policy: (policy, "true_utility") for policy in NAMED_POLICIES}
+    played = set(points.policy)
+    policies = [*NAMED_POLICIES, *(name for name in ("informed", "own") if name in played)]
+    sources = {policy: (policy, "true_utility") for policy in policies}
     sources |= {"ban_gain": ("ban", "gain"), "penalty_gain": ("optimal", "gain_over_uniform")}
     for name, (policy, column) in sources.items():
         rows = points[points.policy == policy]
@@ -55,8 +57,8 @@ def findings(points: pd.DataFrame) -> list[str]:
     if len(failed := points.dropna(subset="error")):
         first = failed.to_dict("records")[0]
         sentences.append(
-            f"{count(failed.point.nunique(), 'point')} failed; the column `error` says why. At "
-            f"{settings_text(first, varied_keys(points))}: {first['error']}"
+            f"{count(failed.point.nunique(), 'point')} failed; the full table's column `error` "
+            f"says why. At {settings_text(first, varied_keys(points))}: {first['error']}"
         )
     return sentences
 
@@ -68,7 +70,8 @@ def caveats(points: pd.DataFrame) -> list[str]:
             "Figures with ± are simulated. A gain counts if it exceeds two standard errors."
         )
     if "proven" in points and not points.proven.dropna().all():
-        notes.append("Where `proven` is false, the optimum comes from a numerical search.")
+        searched = count(points[points.proven.eq(False)].point.nunique(), "point")
+        notes.append(f"At {searched} the optimum comes from a numerical search, not a proof.")
     if ignored := [text for text in points.get("set_aside", pd.Series()).dropna().unique() if text]:
         notes.append(
             f"The solutions set aside {listed(dict.fromkeys('; '.join(ignored).split('; ')))}."

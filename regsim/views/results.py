@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from regsim.game.wording import count, figure, share_text
+from regsim.palette import POLICIES
 from regsim.results.pooling import pooled, value_text, varied_keys
 from regsim.results.result import Result
 from regsim.trials.evaluation import share_se
@@ -114,9 +115,10 @@ def _comparison(result: Result) -> list[Section]:
 
 def _sweep(result: Result) -> list[Section]:
     keys, points = varied_keys(result.points), pooled(result.points)
+    policies = [name for name in POLICIES if name in points]
     rows = [
         {key: value_text(row[key]) for key in keys}
-        | {name: _figure(row, name) for name in ("naive", "ban", "uniform", "optimal")}
+        | {name: "failed" if pd.isna(row["naive"]) else _figure(row, name) for name in policies}
         for row in _records(points.head(MOST_POINTS_SHOWN))
     ]
     more = [f"These are the first {len(rows)} of {len(points):,} points."] * (

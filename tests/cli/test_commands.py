@@ -168,7 +168,6 @@ def test_a_bad_scenario_gets_one_message_from_every_command(regsim, edit, messag
         ("assess --n 5 --successes 6 --null 0.5 --alternative 0.6", "cannot exceed n"),
         ("assess --n 5 --successes 2", "endpoint.null: is required"),
         ("assess --n 5 --successes 2 --set seed=1", "needs --scenario"),
-        ("assess sleep --paired drug1,drug2 --plot a.png", "needs --counts or --in-order"),
     ],
 )
 def test_a_bad_option_gets_one_message(regsim, line, message):

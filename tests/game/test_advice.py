@@ -20,6 +20,12 @@ def test_the_optimum_under_wrong_hypotheses(truth, earns):
     assert ("worse than approving nothing" in solution.verdict.sentences[-1]) == (earns < 0)
 
 
+def test_with_a_truth_the_verdict_opens_with_the_true_gains():
+    solution = solved("wrong-control")
+    gain = solution.policies["ban"].true_utility - solution.policies["naive"].true_utility
+    assert f"really behave, ban earns {gain:.3g} more than naive" in solution.verdict.sentences[0]
+
+
 def test_a_weighted_truth_is_a_mixture():
     truth = {"effective": [[0.6, 3], [0.7, 1]], "ineffective": [0.45, 0.5], "share": 0.4}
     low, null, weak, strong = stats.binom.sf(37, 60, [0.45, 0.5, 0.6, 0.7])

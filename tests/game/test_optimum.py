@@ -164,6 +164,12 @@ def test_the_penalty_curve_passes_through_the_named_policies():
     assert curve.utility.max() <= solution.policies["optimal"].utility
 
 
+def test_the_penalty_curve_reaches_a_distant_point_of_deterrence():
+    point = solved("ban-loses").deterrence
+    assert point > 1e4 * solved("ban-loses").paper.pw
+    assert rs.penalty_curve("ban-loses").deterrence == pytest.approx(point, rel=1e-5)
+
+
 def test_on_one_normal_look_the_optimum_is_the_bayes_test():
     endpoint = {"kind": "normal", "null": 0, "alternative": 0.3, "sd": 1}
     solution = rs.solve(mixed({"endpoint": endpoint, "designs": {"fixed": {"n": 100}}}))

@@ -75,6 +75,12 @@ def test_the_first_replicate_repeats_compare_and_the_pool_agrees_with_the_soluti
         assert pool[f"{policy}_se"] == pytest.approx(math.hypot(*errors) / 12)
 
 
+def test_the_pool_keeps_the_informed_policy():
+    table = rs.sweep("wrong-control", {"seed": [1]}, exact=True)
+    informed = rs.solve("wrong-control").policies["informed"]
+    assert rs.pooled(table).informed.tolist() == [informed.true_utility]
+
+
 def test_any_key_can_vary(small):
     policies = ["ban", {"fixed": 8, "target": math.inf}]
     vary = {"endpoint.null": ["3/7", Fraction(1, 2)], "regulators.0.policy": policies}
