@@ -8,11 +8,12 @@ import math
 from abc import ABC, abstractmethod
 
 import numpy as np
-import scipy
 
 from regsim.game.game import SPONSOR, Game, Plan
+from regsim.game.interpolation import monotone_curve
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import every_log_ratio, resolution
+from regsim.trials.cores import on_all_cores
 from regsim.trials.evaluation import Sampling
 from regsim.trials.steps import END, FIGURES, START, TOP, level_of, ratio_at, step_table
 
@@ -101,8 +102,12 @@ class Tabulated(Curve):
     values: Floats
 
     def _evaluate(self, levels: Floats) -> Floats:
-        ratios = map(ratio_at, levels.tolist())
-        return np.array([self.game.figures(self.design, r, r, SEARCH_SAMPLE) for r in ratios])
+        def figures(ratio: float) -> Floats:
+            return self.game.figures(self.design, ratio, ratio, SEARCH_SAMPLE)
+
+        # Threads pay where each evaluation is one long recursion. A simulation has its own.
+        each = on_all_cores if self.trial.is_exact and len(self.trial.looks) > 300 else map
+        return np.array(list(each(figures, map(ratio_at, levels.tolist()))))
 
     def _tabulate(self, levels: Floats) -> None:
         self.levels, self.values = levels, self._evaluate(levels)
@@ -158,10 +163,9 @@ class Smooth(Tabulated):
             self.alpha_doubt = 3 * math.sqrt((stakes.max_alpha or 0) / trials)
             self.payoff_doubts = 3 * self._standard_errors()
         # Halve each interval over which an approval chance moves far.
-        largest_move = 0.04 if self.trial.is_exact else 0.12
         for _ in range(12):
             chances = self.values[..., : len(game.drugs.effects)]
-            wide = np.abs(np.diff(chances, axis=0)).max(axis=(1, 2)) > largest_move
+            wide = np.abs(np.diff(chances, axis=0)).max(axis=(1, 2)) > 0.12
             wide &= self.levels[1:] > min(self.centre, 0) - 3  # far lower, all is approved
             if not wide.any():
                 break
@@ -177,8 +181,7 @@ class Smooth(Tabulated):
 
     def _fit(self) -> None:
         stretched = np.arcsinh(self.levels - self.centre)
-        with np.errstate(over="ignore"):  # slopes near zero overflow in a harmonic mean
-            self._spline = scipy.interpolate.PchipInterpolator(stretched, self.values)
+        self._spline = monotone_curve(stretched, self.values, noisy=not self.trial.is_exact)
 
     def figures(self, levels: Floats) -> Floats:
         return self._spline(np.arcsinh(levels - self.centre))

@@ -1,14 +1,13 @@
 """Where sampled trials end under a boundary, for designs whose chances have to be simulated."""
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Labels, kernel
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
+from regsim.trials.cores import on_all_cores
 from regsim.trials.families.family import Truth
 from regsim.trials.simulation import batches, sample
 from regsim.trials.trial import Trial
@@ -19,10 +18,9 @@ Ends = Iterator[tuple[Ints, Floats]]
 Sampler = Callable[[Trial, Boundary, Truth, range, int, int], Ends]
 
 
-def _on_all_cores(work: Callable[[slice], T], trials: int) -> Iterator[T]:
-    """Kernels release the interpreter's lock, and a trial's draws depend on its number alone."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
-        yield from threads.map(work, batches(trials, max(min(trials // 8, 16_384), 1)))
+def _in_batches(work: Callable[[slice], T], trials: int) -> Iterator[T]:
+    """A trial's draws depend on its number alone, so the order of the work does not matter."""
+    return on_all_cores(work, batches(trials, max(min(trials // 8, 16_384), 1)))
 
 
 def fresh_ends(
@@ -32,7 +30,7 @@ def fresh_ends(
         some = np.arange(batch.start, batch.stop) + numbers.start
         return sample(trial, boundary, truth, some, seed, lean=lean)[:2]
 
-    return _on_all_cores(ends, len(numbers))
+    return _in_batches(ends, len(numbers))
 
 
 def whole_paths(trial: Trial, truth: Truth, numbers: range, seed: int, lean: int) -> Floats:
@@ -45,7 +43,7 @@ def whole_paths(trial: Trial, truth: Truth, numbers: range, seed: int, lean: int
         sample(trial, boundary, truth, some, seed, filled, lean)
         return filled
 
-    return np.concatenate(list(_on_all_cores(paths, len(numbers))))
+    return np.concatenate(list(_in_batches(paths, len(numbers))))
 
 
 class Replay:

@@ -170,6 +170,19 @@ def test_the_penalty_curve_reaches_a_distant_point_of_deterrence():
     assert rs.penalty_curve("ban-loses").deterrence == pytest.approx(point, rel=1e-5)
 
 
+def test_on_a_continuous_statistic_the_search_ends_at_the_peak():
+    endpoint = rs.Normal(null=0, alternative=0.15, sd=1)
+    designs = {"fixed": rs.Fixed(n=240), "target": rs.Target(max_n=600)}
+
+    def loss(ratio):
+        alpha, power = sum(rs.evaluate(each, endpoint, ratio).approval for each in designs.values())
+        return (1.6 * alpha - 0.2 * power) / 2
+
+    best = optimize.minimize_scalar(loss, bounds=(20, 60))
+    uniform = rs.solve(mixed({"endpoint": endpoint, "designs": designs})).policies["uniform"]
+    assert uniform.utility == pytest.approx(-best.fun, abs=1e-7)
+
+
 def test_on_one_normal_look_the_optimum_is_the_bayes_test():
     endpoint = {"kind": "normal", "null": 0, "alternative": 0.3, "sd": 1}
     solution = rs.solve(mixed({"endpoint": endpoint, "designs": {"fixed": {"n": 100}}}))

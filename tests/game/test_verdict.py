@@ -19,7 +19,7 @@ def number_before(words, sentence):
 def check_verdict(solution):
     naive, ban, uniform, optimal, *_ = solution.policies.values()
     verdict, pw = solution.verdict, next(iter(naive.thresholds.values()))
-    on_ban, on_penalty, on_mechanism, *_ = verdict.sentences
+    on_ban, on_penalty, on_mechanism, *_ = verdict.sentences["informed" in solution.policies :]
     for gain, sentence, one, other in (
         (verdict.ban, on_ban, ban, naive),
         (verdict.penalty, on_penalty, optimal, uniform),
