@@ -20,6 +20,7 @@ from regsim.web.session import Record, Session
 from regsim.web.settings import Setting, changed, is_watching, settings_of
 
 PLAY_INTERVAL = 0.3  # seconds
+ASSUMED = " That is as the players assume; the charts show how drugs really behave."
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Snapshot:
     thresholds: dict[str, str]
     ratios: dict[str, float]
     pw: float
+    deterrence: float | None
     settings: dict[str, Setting]
     watching: bool
     charts: dict[str, str]
@@ -145,7 +147,7 @@ class Controller:
         return Snapshot(
             source=self._source,
             title=scenario.title,
-            headline=session.headline,
+            headline=session.headline + ASSUMED * bool(scenario.truth),
             status=_status(session),
             note=_note(session),
             seed=scenario.seed,
@@ -155,6 +157,7 @@ class Controller:
             },
             ratios={name: session.ratio(d, session.policy) for d, name in enumerate(names)},
             pw=scenario.stakes.pw,
+            deterrence=session.curve.deterrence,
             settings=settings_of(scenario),
             watching=is_watching(scenario),
             charts={chart.__name__: as_json(chart(session)) for chart in drawn},

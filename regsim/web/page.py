@@ -98,7 +98,8 @@ def Controls(
     text("h2", "What you announce")
     Policies(controller)
     for name, ratio in snapshot.ratios.items():
-        threshold = Threshold(controller, name, snapshot.thresholds[name], ratio, snapshot.pw)
+        shown, reach = snapshot.thresholds[name], snapshot.deterrence or 1
+        threshold = Threshold(controller, name, shown, ratio, snapshot.pw, reach)
         threshold.key(f"{snapshot.jumps} {name}")
     text("h2", "The setting")
     Settings(controller, snapshot.settings, snapshot.watching, snapshot.seed).key(
@@ -143,12 +144,14 @@ def Policies(controller: Controller) -> None:
 
 
 @solara.component
-def Threshold(controller: Controller, design: str, shown: str, ratio: float, pw: float) -> None:
-    """A slider in powers of ten, and a switch. It keeps its own place while it is dragged."""
+def Threshold(
+    controller: Controller, design: str, shown: str, ratio: float, pw: float, reach: float
+) -> None:
+    """A slider in powers of ten to beyond `reach`, and a switch. It keeps its own place."""
     power, set_power = solara.use_state(math.log10(ratio if 0 < ratio < math.inf else pw))
     banned, set_banned = solara.use_state(shown == "banned")
     low, high = solara.use_memo(
-        lambda: (min(0, math.floor(power)), max(4, math.ceil(power + 1))), []
+        lambda: (min(0, math.floor(power)), math.ceil(max(4, power + 1, math.log10(2 * reach)))), []
     )
 
     def move(power: float, banned: bool) -> None:
