@@ -1,6 +1,7 @@
 """Read a text file as people save it."""
 
 import math
+import os
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -8,6 +9,11 @@ from charset_normalizer import from_bytes
 from regsim.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Unlike Path.expanduser, this leaves a name such as "~draft" as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def read_bytes(path: Path, most_megabytes: int) -> bytes:

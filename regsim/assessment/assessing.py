@@ -143,7 +143,7 @@ def assess(
         judgements=judgements,
         series=series,
         path=path,
-        caveats=list(dict.fromkeys(_caveats(cases, evidence, samples.arms))),
+        caveats=list(dict.fromkeys(_caveats(cases, evidence, samples.arms, sides))),
     )
 
 
@@ -216,7 +216,12 @@ def _convinced(setting: Setting, log_lr: float, n: int, p: float | None) -> dict
     return verdicts
 
 
-def _caveats(cases: list[Case], evidence: Evidence | None, arms: int) -> Iterator[str]:
+def _caveats(cases: list[Case], evidence: Evidence | None, arms: int, sides: int) -> Iterator[str]:
+    if sides == 2:
+        yield (
+            "The test is two-sided, so harm counts as evidence just as benefit does. The estimate "
+            "shows which this is."
+        )
     if evidence is None and arms == 2:
         yield "Each trial's ratio is exact. The pooled estimate and p_nominal are approximate."
     for case in cases if evidence else ():

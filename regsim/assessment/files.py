@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -17,7 +16,7 @@ import python_calamine
 
 from regsim.assessment.examples import examples
 from regsim.errors import InputError, unknown
-from regsim.text import read_bytes, read_text
+from regsim.text import expanded, read_bytes, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MOST_MEGABYTES = 500
@@ -32,7 +31,7 @@ def tidy(label: Any) -> str:
 
 def read_table(file: str | PathLike[str], wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
     """The cells below the row that names the `wanted` columns, which are read as text."""
-    path = Path(os.path.expanduser(file))  # noqa: PTH111, which would refuse Excel's "~$name"
+    path = expanded(file)
     if not path.exists():
         path = examples().get(str(file).removesuffix(".csv"), path)
     if path.suffix.lower() in WORKBOOKS:

@@ -35,13 +35,23 @@ def approves(evidence: Evidence, threshold: Threshold, design: Design | None) ->
     if isinstance(threshold, float):
         return bool(reaches(evidence.log_lr, math.log(threshold), evidence.n))
     if isinstance(threshold, PValue):
-        p = max(evidence.p_nominal(threshold.sides), 1e-300)
-        return bool(reaches(-math.log(p), -math.log(threshold.p), evidence.n))
-    # Data that fall between the planned looks count as one more look.
+        return _significant(evidence, threshold.p, threshold.sides)
     planned = design.schedule() if design and not design.fixed_sample else np.array([evidence.n])
-    looks = np.union1d(planned[planned >= evidence.first_size], evidence.n)
-    region = evidence.family.alpha_region(looks, threshold)
+    looks, family = planned[planned >= min(evidence.first_size, planned[-1])], evidence.family
+    if evidence.n > looks[-1]:
+        # All the alpha is spent, so data that overrun are held to the last look's nominal level.
+        cut = family.alpha_region(looks, threshold).upper[-1:]
+        level = family.nominal_p(np.ceil(cut) if family.discrete else cut, looks[-1:])[0]
+        return bool(level > 0) and _significant(evidence, threshold.sides * level, threshold.sides)
+    # Data that fall between the planned looks count as one more look.
+    looks = np.union1d(looks, evidence.n)
+    region = family.alpha_region(looks, threshold)
     return bool(region.holds(looks.searchsorted([evidence.n]), evidence.statistics[-1:])[0])
+
+
+def _significant(evidence: Evidence, level: float, sides: int) -> bool:
+    p = max(evidence.p_nominal(sides), 1e-300)
+    return bool(reaches(-math.log(p), -math.log(level), evidence.n))
 
 
 def stop_of(

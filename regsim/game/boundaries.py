@@ -8,7 +8,7 @@ from functools import cache, partial
 from regsim.game.curves import SEARCH_SAMPLE
 from regsim.game.game import Game
 from regsim.game.outcome import utility
-from regsim.game.regulators import Thresholds
+from regsim.game.regulators import Thresholds, replaced
 from regsim.trials.designs import Fixed
 from regsim.trials.endpoints import Normal
 from regsim.trials.evaluation import DEFAULT_SAMPLING, evaluate
@@ -69,7 +69,7 @@ def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> 
 
     def policy(alpha: float) -> Thresholds:
         rule = family(alpha=alpha, sides=trial.endpoint.sides())
-        return (*others[:design], rule, *others[design + 1 :])
+        return replaced(others, design, rule)
 
     @cache
     def worth(alpha: float) -> float:

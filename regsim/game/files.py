@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import tomli_w
@@ -11,8 +10,8 @@ import tomli_w
 from regsim.errors import InputError, naming, unknown
 from regsim.game.scenario import Scenario
 from regsim.scenarios import bundled
-from regsim.text import read_text
-from regsim.trials.schema import Model
+from regsim.text import expanded, read_text
+from regsim.trials.schema import Kind, Model
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | PathLike[str]
 
@@ -26,15 +25,15 @@ def read_scenario(scenario: ScenarioLike, changes: Mapping[str, Any] | None = No
         scenario = _read_table(scenario)
     if not changes:
         return Scenario.parse(scenario)
-    table = as_table(scenario)
+    table = as_table(as_written(scenario))
     for key, value in changes.items():
         with naming(key):
-            _change(table, key.split("."), as_table(value))
+            _change(table, key.split("."), as_table(as_written(value)))
     return Scenario.parse(table)
 
 
 def _read_table(source: str | PathLike[str]) -> dict[str, Any]:
-    path = Path(source).expanduser()
+    path = expanded(source)
     if not path.is_file() and str(source) in bundled():
         path = bundled()[str(source)]
     elif not path.exists() and not path.suffix and len(path.parts) == 1:
@@ -54,6 +53,15 @@ def as_table(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [as_table(item) for item in value]
     return value
+
+
+def as_written(value: Any) -> Any:
+    """A table without the defaults, which must follow a changed kind as they would in a file."""
+    if isinstance(value, Model):
+        value = ({value.tag: value.kind} if isinstance(value, Kind) else {}) | value.given()
+    if isinstance(value, Mapping):
+        return {key: as_written(item) for key, item in value.items()}
+    return [as_written(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def as_toml(scenario: Scenario) -> str:

@@ -6,7 +6,6 @@ payoff is a weighted sum of those figures.
 """
 
 import math
-from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ import numpy as np
 
 from regsim.game.choice import choices
 from regsim.game.population import Drugs, Pilot, positions
-from regsim.game.readers import Frequentist, posterior
+from regsim.game.readers import posterior
 from regsim.game.regulators import Thresholds
 from regsim.game.scenario import Scenario
 from regsim.game.stakes import Payoff
@@ -177,33 +176,6 @@ class Game:
             (self.figures(d, t, t, sampling) @ self.alpha_weights[0]).max() > limit + 1e-9
             for d, t in enumerate(thresholds)
         )
-
-    def caveats(self, policies: Iterable[Thresholds]) -> list[str]:
-        """The approximations that hold under these policies, solved or played, as sentences."""
-        found = [
-            caveat
-            for thresholds in policies
-            for trial, threshold in zip(self.trials, thresholds, strict=True)
-            for caveat in trial.caveats(threshold)
-        ]
-        if any(not pilot.trial.family.discrete for pilot in self.pilots.values()):
-            found.append("Sponsors read a continuous pilot's result to within one of 200 classes.")
-        if any(isinstance(reader, Frequentist) for reader in self.scenario.readers):
-            found += self._on_p_values()
-        return list(dict.fromkeys(found))
-
-    def _on_p_values(self) -> Iterator[str]:
-        registered = any(each.evidence == "registered" for each in self.scenario.regulators)
-        retries = registered and any(each.attempts > 1 for each in self.scenario.sponsors)
-        for trial in self.trials:
-            moved = retries and trial.design.follows_ratio
-            if moved:
-                yield (
-                    "Where earlier trials move a stopping rule, the frequentist reader rounds "
-                    "their evidence up, so its p-values are slightly too large."
-                )
-            if not (trial.quickened() if moved else trial).is_exact:
-                yield "Some of the frequentist reader's p-values come from simulated trials."
 
     def naive(self) -> Thresholds:
         return (self.scenario.stakes.pw,) * len(self.trials)

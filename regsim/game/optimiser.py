@@ -16,7 +16,7 @@ import numpy as np
 from regsim.game.choice import utility_ceilings
 from regsim.game.curves import Curve, curve_of
 from regsim.game.game import INFORMED, REGULATOR, SPONSOR, Game
-from regsim.game.regulators import Thresholds
+from regsim.game.regulators import Thresholds, replaced
 from regsim.trials.arrays import Floats
 from regsim.trials.steps import TOP, level_of, ratio_at
 from regsim.trials.thresholds import Threshold
@@ -131,7 +131,7 @@ class Search:
         )
         plain = self.game.scenario.stakes.pw, math.inf, 1.0
         for ratio in chain(plain, (ratio for ratio in nearby if ratio >= floor)):
-            changed = (*ratios[:design], ratio, *ratios[design + 1 :])
+            changed = replaced(ratios, design, ratio)
             yield (ratio,) * len(ratios) if self.uniform else changed
 
     def _utility(self, ratios: Thresholds, cautious: bool = True) -> float:

@@ -11,7 +11,7 @@ from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.outcome import utility
 from regsim.game.paper import the_two_designs
-from regsim.game.regulators import Thresholds
+from regsim.game.regulators import Thresholds, replaced
 from regsim.trials.arrays import Floats
 
 MOST_DECADES = 16
@@ -56,7 +56,7 @@ def penalised(game: Game) -> int:
 
 def curve_around(game: Game, others: Thresholds, design: int) -> PenaltyCurve:
     def policy(ratio: float) -> Thresholds:
-        return (*others[:design], ratio, *others[design + 1 :])
+        return replaced(others, design, ratio)
 
     def share(ratio: float) -> float:
         chosen = game.responses(policy(ratio), SEARCH_SAMPLE)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
@@ -17,12 +17,18 @@ from regsim.trials.thresholds import Threshold
 if TYPE_CHECKING:
     from regsim.game.game import Game
 
+T = TypeVar("T")
+
 NAMED_POLICIES = ("naive", "ban", "uniform", "optimal")
 
 Thresholds = tuple[Threshold, ...]
 """One threshold for each design, in the scenario's order."""
 
 _table_of_thresholds = validator(dict[str, Threshold])
+
+
+def replaced(thresholds: tuple[T, ...], design: int, threshold: T) -> tuple[T, ...]:
+    return (*thresholds[:design], threshold, *thresholds[design + 1 :])
 
 
 def _policy(value: Any) -> str | dict[str, Threshold]:

@@ -58,7 +58,10 @@ class Scenario(Model):
             stem = player.kind if isinstance(player, Reader) else "regulator"
             seen[stem] += 1
             default = stem if seen[stem] == 1 else f"{stem} {seen[stem]}"
-            named.append(player if player.name else player.model_copy(update={"name": default}))
+            if not player.name:
+                player = player.model_copy(update={"name": default})
+                player.model_fields_set.discard("name")  # as a default, it follows a change of kind
+            named.append(player)
         for name, uses in Counter(player.name for player in named).items():
             if uses > 1:
                 raise InputError(f"the name {name!r} is used {uses} times")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from regsim.game import advice, boundaries
 from regsim.game.advice import AlphaLimit
 from regsim.game.boundaries import BestLevel
+from regsim.game.caveats import caveats_of_solution
 from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.implied import ImpliedStakes, implied_stakes
@@ -16,7 +17,6 @@ from regsim.game.scenario import Scenario
 from regsim.game.sensitivity import Sensitivity
 from regsim.game.sensitivity import sensitivity as vary_assumptions
 from regsim.game.verdict import Verdict, verdict
-from regsim.game.wording import listed
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def solution(optimiser: Optimiser, sensitivity: bool = False) -> Solution:
         sensitivity=vary_assumptions(optimiser) if sensitivity else None,
         exact=optimiser.exact,
         set_aside=set_aside(scenario),
-        caveats=_caveats(optimiser, policies),
+        caveats=caveats_of_solution(optimiser, policies),
     )
 
 
@@ -124,33 +124,3 @@ def set_aside(scenario: Scenario) -> list[str]:
         "repeated attempts": any(sponsor.attempts > 1 for sponsor in sponsors),
     }
     return [what for what, applies in beyond.items() if applies]
-
-
-def _caveats(optimiser: Optimiser, policies: dict[str, Outcome]) -> list[str]:
-    game = optimiser.game
-    trials = dict(zip(game.names, game.trials, strict=True))
-    caveats = game.caveats(tuple(each.thresholds.values()) for each in policies.values())
-    if simulated := [name for name, trial in trials.items() if not trial.is_exact]:
-        caveats.append(
-            f"Chances for {listed(simulated)} are simulated, and ± gives a standard error. "
-            "Thresholds were chosen on one sample, and the figures come from another."
-        )
-    elif not optimiser.exact:
-        caveats.append(
-            "The uniform and optimal thresholds come from a numerical search, not from a proof "
-            "over every threshold. The figures at those thresholds are exact."
-        )
-    if not simulated and not all(trial.is_exact for trial in game.searched):
-        caveats.append(
-            "That search used simulated chances, so the point of deterrence is approximate."
-        )
-    if crowded := [
-        name
-        for name, trial in trials.items()
-        if boundaries.takes_boundaries(trial) and not boundaries.families_for(trial)
-    ]:
-        caveats.append(
-            f"Boundaries that vary by look were not searched for {listed(crowded)}; that needs "
-            f"{boundaries.MOST_LOOKS} looks or fewer."
-        )
-    return caveats

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
 
 from regsim.trials.thresholds import Threshold
 
@@ -68,3 +69,11 @@ def asks(thresholds: dict[str, Threshold]) -> str:
     return listed(
         f"{verb} {listed(items)}" for verb, items in (("asks", demands), ("bans", banned)) if items
     )
+
+
+def settings_text(point: dict[Any, Any], keys: Iterable[str]) -> str:
+    return ", ".join(f"{key} = {value_text(point[key])}" for key in keys)
+
+
+def value_text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -19,6 +18,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from regsim.outputs import check_plot_file, write_file
 from regsim.palette import CYCLE
+from regsim.text import expanded
 
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=CYCLE),
@@ -117,6 +117,6 @@ def image(figure: Figure, format: str) -> bytes:
 
 def save(figure: Figure, file: str | PathLike[str]) -> None:
     """Write a .png, .svg or .pdf."""
-    path = Path(file)
+    path = expanded(file)
     check_plot_file(path, force=True)
     write_file(path, image(figure, path.suffix[1:].lower()))

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from regsim.errors import InputError
 from regsim.palette import BLACK, GREY, POLICIES, design_colours
 from regsim.plots.canvas import band, canvas, fitted, legend
 
@@ -110,6 +111,8 @@ def calibration(table: "pd.DataFrame", designs: Iterable[str] | None = None) -> 
 
     With the scenario's `designs`, each keeps its colour even if others were never used.
     """
+    if table.empty:
+        raise InputError("calibration: this run has no readers, or nothing was published")
     readers, colours = list(table.reader.unique()), design_colours(designs or table.design.unique())
     columns = min(len(readers), 4)
     shape = {"columns": columns, "rows": -(-len(readers) // columns)}

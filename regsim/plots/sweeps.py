@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from regsim.game.regulators import NAMED_POLICIES
+from regsim.errors import unknown
 from regsim.palette import BLACK, GREY, MECHANISMS, POLICIES
 from regsim.plots.axes import Places, lay_out
 from regsim.plots.canvas import band, canvas, legend
-from regsim.results.pooling import pooled
+from regsim.results.pooling import pooled, varied_keys
 
 GAINS = {"ban_gain": "ban − naive", "penalty_gain": "optimal − uniform"}
 FAILED = "0.6"
@@ -26,6 +26,8 @@ def _by(points: pd.DataFrame, keys: list[str]) -> Any:
     """The points, grouped by `keys`. Numbers rise, and other values keep the sweep's order."""
     table, firsts = pooled(points), points.groupby("point").first()
     for key in keys:  # taken from `points`, to which the user may have added a column
+        if key not in firsts:
+            raise unknown("setting", key, varied_keys(points))
         values = firsts[key].to_numpy()
         table[key] = values if values.dtype != object else pd.Categorical(values, pd.unique(values))
     table["holds"] = np.asarray(firsts.get("condition_holds", np.nan), float)
@@ -54,10 +56,10 @@ def utilities(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     table, key = _averaged(points, [x]), {}
     with canvas(size=(6.4, 3.9)) as (figure, (panel,)):
         at = lay_out(panel, "x", table.index, label or x)
-        for index, policy in enumerate(NAMED_POLICIES):
+        for index, policy in enumerate(name for name in POLICIES if name in table):
             # Policies often coincide, so lines get dashes and separate points step aside.
             aside = 0.08 * (index - 1.5) * (table.index.dtype.kind not in "iuf" or len(table) < 2)
-            here, dashes = at._replace(centres=at.centres + aside), "--" if index == 3 else "-"
+            here, dashes = at._replace(centres=at.centres + aside), "--" if index >= 3 else "-"
             key[policy] = _series(panel, here, table, policy, color=POLICIES[policy], ls=dashes)
         panel.set_ylabel("utility per drug")
         legend(figure, key)

@@ -16,6 +16,7 @@ import pyarrow as pa
 from regsim.errors import InputError, writing
 from regsim.outputs import check_writable
 from regsim.results.result import FORMAT_VERSION, Manifest, Result
+from regsim.text import expanded
 from regsim.trials.schema import checked
 
 MANIFEST, REPORT, JOURNAL = "manifest.json", "report.html", "unfinished-sweep.sqlite"
@@ -28,8 +29,7 @@ def table_file(folder: Path, name: str) -> Path:
 
 
 def _located(folder: Folder) -> Path:
-    # Unlike Path.expanduser, this leaves a name such as "~draft" as it is.
-    return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111
+    return expanded(folder).absolute()
 
 
 def load(folder: Folder) -> Result:

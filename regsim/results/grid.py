@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from regsim.errors import InputError, naming
-from regsim.game.files import ScenarioLike, read_scenario
+from regsim.game.files import ScenarioLike, as_written, read_scenario
 from regsim.game.scenario import Scenario
+from regsim.game.wording import settings_text
 from regsim.results.limits import MOST_TASKS
 from regsim.results.plain import plain
-from regsim.results.pooling import settings_text
 from regsim.trials.arrays import Ints
 from regsim.trials.randomness import Purpose, stream
-from regsim.trials.schema import Kind, Model, number
+from regsim.trials.schema import number
 
 # A trial's characteristics depend on these tables alone.
 TRIAL_TABLES = ("endpoint", "designs", "truth")
@@ -38,7 +38,7 @@ class Grid:
             raise InputError(
                 f"vary: points × replicates can be at most {MOST_TASKS:,}, not {self.tasks:,}"
             )
-        self._table = _as_written(self.base)
+        self._table = as_written(self.base)
         self._columns = {key: _column(values) for key, values in self.values.items()}
 
     def order(self) -> Ints:
@@ -67,16 +67,6 @@ class Grid:
         indices = zip(self._columns.items(), np.unravel_index(points, self.shape), strict=True)
         varied = {key: column[index] for (key, column), index in indices}
         return pd.DataFrame({"point": points} | varied | {"replicate": replicates + 1})
-
-
-def _as_written(value: Any) -> Any:
-    """A table without the defaults, which must follow a varied kind as they would in a file."""
-    if isinstance(value, Model):
-        given = {key: item for key, item in value if key in value.model_fields_set}
-        value = ({value.tag: value.kind} if isinstance(value, Kind) else {}) | given
-    if isinstance(value, Mapping):
-        return {key: _as_written(item) for key, item in value.items()}
-    return [_as_written(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _listed(key: str, values: Any) -> list[Any]:

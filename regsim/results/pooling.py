@@ -1,14 +1,11 @@
 """What a sweep's table adds up to."""
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from regsim.game.regulators import NAMED_POLICIES
 from regsim.game.verdict import Gain
-from regsim.game.wording import count, listed
+from regsim.game.wording import count, listed, settings_text
 
 
 def varied_keys(points: pd.DataFrame) -> list[str]:
@@ -40,10 +37,12 @@ def pooled(points: pd.DataFrame) -> pd.DataFrame:
 def findings(points: pd.DataFrame) -> list[str]:
     table, sentences = pooled(points), []
     done = table.dropna(subset="naive")
+    # As in `solve`, a gain counts if the search could resolve it.
+    tolerance = 1e-12 if "proven" in points and points.proven.all() else 1e-7
     subjects = {"ban_gain": "The ban", "penalty_gain": "Treating designs differently"}
     for name, subject in subjects.items() if len(done) else ():
         pairs = zip(done[name], done[f"{name}_se"].fillna(np.inf), strict=True)
-        answers = [Gain.of(value, se, 1e-7).answer for value, se in pairs]
+        answers = [Gain.of(value, se, tolerance).answer for value, se in pairs]
         sentence = f"{subject} pays at {answers.count('pays'):,} of {count(len(done), 'point')}"
         if losses := answers.count("loses"):
             sentence += f", and loses at {losses:,}"
@@ -77,11 +76,3 @@ def caveats(points: pd.DataFrame) -> list[str]:
             f"The solutions set aside {listed(dict.fromkeys('; '.join(ignored).split('; ')))}."
         )
     return notes
-
-
-def settings_text(point: dict[Any, Any], keys: Iterable[str]) -> str:
-    return ", ".join(f"{key} = {value_text(point[key])}" for key in keys)
-
-
-def value_text(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)

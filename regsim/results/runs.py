@@ -1,5 +1,6 @@
 """Play a scenario under its own policies."""
 
+from regsim.game.caveats import caveats_under
 from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
@@ -38,10 +39,8 @@ def run(
             bar.update(len(stretch.played))
         for name, table in tally.tables().items():
             sink.put(name, table)
-        findings, caveats = (
-            _findings(stretch, tally),
-            tally.game.caveats(stretch.played[0].announcements),
-        )
+        findings = _findings(stretch, tally)
+        caveats = caveats_under(tally.game, stretch.played[0].announcements)
         sink.finish(
             Manifest(kind="run", scenario=plain(scenario), findings=findings, caveats=caveats)
         )

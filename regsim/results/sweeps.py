@@ -21,7 +21,7 @@ from regsim.results.progress import progress_bar
 from regsim.results.result import Manifest, Result
 from regsim.results.sinks import open_sink
 from regsim.results.workers import finish
-from regsim.trials.schema import Model, Whole
+from regsim.trials.schema import Model, Whole, users_kinds
 
 
 class Settings(Model):
@@ -74,6 +74,8 @@ def swept(
     how = {"vary": plain(grid.values), "exact": settings.exact, "replicates": settings.replicates}
     request = Manifest(kind="sweep", scenario=plain(grid.base), sweep=how)
     if out is not None and not force and (earlier := _already_done(out, request)):
+        if progress:
+            print(f"{out} already holds this sweep; --force computes it again.", file=sys.stderr)
         return earlier
     folder = None if out is None else claim(out, force, resumable=True)
     with progress_bar(grid.points, "points checked", progress) as bar:
@@ -92,12 +94,13 @@ def swept(
 
 
 def _already_done(out: Folder, request: Manifest) -> Result | None:
-    if not holds_result(out):
+    asked = {"kind", "scenario", "sweep", "regsim_version"}
+    text = request.model_dump_json(include=asked)
+    # The manifest holds only the name of a user's own kind, whose code may since have changed.
+    if not holds_result(out) or any(f'"{name}"' in text for name in users_kinds()):
         return None
     earlier = load(out)
-    asked = {"kind", "scenario", "sweep"}
-    same = earlier.manifest.model_dump_json(include=asked) == request.model_dump_json(include=asked)
-    return earlier if same else None
+    return earlier if earlier.manifest.model_dump_json(include=asked) == text else None
 
 
 def _complete(grid: Grid, journal: Journal, settings: Settings, progress: bool) -> None:

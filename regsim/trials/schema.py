@@ -89,7 +89,11 @@ class Model(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         """A checked copy with some fields changed."""
-        return self.parse(dict(self) | changes)
+        return self.parse(self.given() | changes)
+
+    def given(self) -> dict[str, Any]:
+        """The fields that were not left to their defaults."""
+        return {key: value for key, value in self if key in self.model_fields_set}
 
 
 class Kind(Model):
@@ -131,6 +135,12 @@ class Kind(Model):
     @model_serializer
     def _as_table(self) -> dict[str, Any]:
         return {self.tag: self.kind} | dict(self)
+
+
+def users_kinds() -> list[str]:
+    """The names of the kinds that were defined outside regsim."""
+    kinds = (each for family in Kind.__subclasses__() for each in family.kinds.values())
+    return [each.kind for each in kinds if not each.__module__.startswith("regsim.")]
 
 
 def checked(validate: Callable[[Any], T], value: Any, name: str = "") -> T:

@@ -132,7 +132,9 @@ class Trial:
                 "Where the information depends on how the patients fall, a threshold on p or alpha "
                 "is applied as the ratio it amounts to in a balanced trial, so it is approximate."
             )
-        elif not self.is_exact and isinstance(threshold, AlphaRule):
+        elif (
+            self.family.scale_name == "t" and not self.is_exact and isinstance(threshold, AlphaRule)
+        ):
             caveats.append(
                 "With unknown sd, a group-sequential boundary tests t at the nominal levels of the "
                 "normal boundary, so its alpha is approximate."

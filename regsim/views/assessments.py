@@ -73,6 +73,7 @@ def _hypotheses(found: Assessment) -> str:
 def _evidence(found: Assessment) -> list[Row]:
     estimate, stakes, (low, high) = found.estimate, found.stakes, found.estimate.interval
     ratio = "Bayes factor" if isinstance(found.endpoint.alternative, Prior) else "likelihood ratio"
+    claim = "the drug works" if found.endpoint.sides() == 1 else "it has an effect, either way"
     rows = {
         estimate.of: (
             "none" if math.isnan(estimate.value) else f"{estimate.value:.4g}",
@@ -81,7 +82,7 @@ def _evidence(found: Assessment) -> list[Row]:
         ratio: (ratio_text(found.log_lr), f"log_lr {found.log_lr:.6f}"),
         "posterior": (
             percent(found.posterior) if found.posterior < 0.9995 else "> 99.9%",
-            f"that the drug works, from a prior of {percent(stakes.prior_effective)}",
+            f"that {claim}, from a prior of {percent(stakes.prior_effective)}",
         ),
         "p_nominal": (
             _p_text(found.p_nominal),

@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,14 @@ from matplotlib.figure import Figure
 
 from regsim import plots
 from regsim.assessment.assessing import Assessment
+from regsim.errors import InputError
 from regsim.game.files import as_table
-from regsim.game.wording import listed, threshold_text
+from regsim.game.wording import listed, settings_text, threshold_text
 from regsim.outputs import check_file, write_file
-from regsim.results.folders import REPORT, Folder, load
-from regsim.results.pooling import settings_text, varied_keys
+from regsim.results.folders import REPORT, Folder, is_report, load
+from regsim.results.pooling import varied_keys
 from regsim.results.result import Result
+from regsim.text import expanded
 from regsim.views.assessments import assessment_view, ratio_text
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
@@ -47,11 +50,17 @@ def report(
     source: Folder | Result | Assessment, out: Folder | None = None, *, force: bool = False
 ) -> Path:
     """Write the page, and return its path. For a folder that is FOLDER/report.html by default."""
-    page = Path(out or REPORT).expanduser()
-    if not isinstance(source, Result | Assessment):
+    page = expanded(out or REPORT)
+    if isinstance(source, str | PathLike):
         if out is None:  # the folder's own report follows from its tables, so nothing is lost
-            page, force = Path(source).expanduser() / REPORT, True
+            page = expanded(source) / REPORT
+            force = force or is_report(page)
         source = load(source)
+    elif not isinstance(source, Result | Assessment):
+        raise InputError(
+            f"source: give a result folder, a run or an assessment, not a {type(source).__name__}; "
+            "`compare` and `sweep` write a folder with out="
+        )
     check_file(page, force)
     contents = _of_assessment(source) if isinstance(source, Assessment) else _of_result(source)
     html = TEMPLATES.get_template("report.html").render(version=version("regsim"), **contents)

@@ -76,9 +76,10 @@ def _boundaries(solution: Solution) -> Section:
         utilities = {constant: figure(optimal.utility, optimal.utility_se)}
         utilities |= {str(f.threshold): figure(f.utility, f.utility_se) for f in families.values()}
         rows += [{"design": design, "boundary": b, "utility": u} for b, u in utilities.items()]
+    opening = "As the players assume, no" if "informed" in solution.policies else "No"
     ceiling = solution.ceiling is not None and (
-        f"No policy can earn more than {figure(solution.ceiling)}, which takes one analysis of the "
-        "largest sample, with patients free."
+        f"{opening} policy can earn more than {figure(solution.ceiling)}, which takes one analysis "
+        "of the largest sample, with patients free."
     )
     title = "The best level of each boundary" if rows else "The ceiling"
     return Section(title, without_repeats(rows, "design"), [ceiling] if ceiling else [], labels=2)

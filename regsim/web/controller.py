@@ -8,6 +8,7 @@ from threading import Event
 from typing import Any
 
 from regsim.errors import InputError, naming
+from regsim.game.caveats import caveats_under
 from regsim.game.files import read_scenario
 from regsim.game.scenario import Scenario
 from regsim.game.wording import asks, figure, listed, share_text, threshold_text
@@ -188,7 +189,7 @@ def _note(session: Session) -> str:
         notes.append(f"The regulator now {asks(announced)}.")
     if session.set_aside:
         notes.append(f"The verdict and the solved values set aside {listed(session.set_aside)}.")
-    return " ".join([*notes, *session.game.caveats([session.policy])])
+    return " ".join([*notes, *caveats_under(session.game, [session.policy])])
 
 
 def _readers(session: Session) -> Section:

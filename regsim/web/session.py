@@ -14,7 +14,7 @@ from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.penalty_curve import PenaltyCurve, curve_around, penalised
-from regsim.game.regulators import Policy, Thresholds
+from regsim.game.regulators import Policy, Thresholds, replaced
 from regsim.game.scenario import Scenario
 from regsim.game.solution import outcomes, set_aside
 from regsim.game.verdict import headline, verdict
@@ -157,7 +157,7 @@ class Session:
 
     @property
     def curve(self) -> PenaltyCurve:
-        others = (*self.policy[: self.focus], math.inf, *self.policy[self.focus + 1 :])
+        others = replaced(self.policy, self.focus, math.inf)
         if others != self._curve_at:
             self._curve_at, self._curve = others, curve_around(self.game, others, self.focus)
         return self._curve

@@ -163,3 +163,25 @@ def test_a_simulated_p_design_carries_its_error():
 def test_bad_input_is_refused(data, arguments, message):
     with pytest.raises(rs.InputError, match=message):
         rs.assess(data, **arguments)
+
+
+@pytest.mark.parametrize("n", [100, 101, 500])
+@pytest.mark.parametrize(("z", "approved"), [(1.97, False), (2.03, True)])
+def test_data_that_overrun_spend_no_more_alpha(n, z, approved):
+    endpoint, design = rs.Normal(null=0, alternative=0.3, sd=1), rs.Target(max_n=100, looks=4)
+    found = rs.assess({"n": n, "mean": z / math.sqrt(n)}, endpoint, design, SPENDING)
+    assert found.approved is approved  # the last of four looks needs 2.014
+
+
+def test_counts_that_overrun_are_held_to_the_last_nominal_level():
+    design = rs.Target(max_n=60, looks=3)
+    level = stats.binom.sf(rs.evaluate(design, COIN, SPENDING).critical[-1] - 1, 60, 0.5)
+    for successes in range(55, 66):
+        found = rs.assess({"n": 100, "successes": successes}, COIN, design, SPENDING)
+        assert found.approved == (stats.binom.sf(successes - 1, 100, 0.5) <= level)
+
+
+def test_a_two_sided_prior_does_not_call_harm_working():
+    view = str(assessment_view(rs.assess(rs.example("sleep"), paired=["drug1", "drug2"])))
+    assert "the drug works" not in view
+    assert "harm counts as evidence" in view

@@ -130,3 +130,9 @@ def test_solving_loads_no_library_that_only_markets_need():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "regsim.game.solution" in loaded
     assert not {"mesa", "pandas", "matplotlib", "regsim.market"} & set(loaded)
+
+
+def test_defaults_follow_a_changed_kind_as_they_would_in_a_file():
+    changes = {"sponsors.0.kind": "humanitarian", "readers.0.kind": "bettor"}
+    changed = rs.read_scenario(rs.read_scenario("mixed").but(seed=2), changes)
+    assert (changed.sponsors[0].lean, changed.readers[0].name) == (0, "bettor")

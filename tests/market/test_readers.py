@@ -9,6 +9,7 @@ from scipy import stats
 from trials.oracles import assert_share, assert_within_four_se
 
 import regsim as rs
+from regsim.game.caveats import caveats_under
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.market.model import Market
@@ -135,7 +136,7 @@ def test_after_a_head_start_p_values_are_barely_above_those_of_the_true_rule(cha
         moved = rule._replace(cuts=rule.cuts - batch.head_starts[at])
         exact = StagewiseOrdering(game.trials[1], moved).p_values(look[[at]], statistic[[at]])[0]
         assert exact - 1e-9 <= found[sponsor] <= 1.1 * exact + 0.005
-    assert any("slightly too large" in caveat for caveat in game.caveats([game.naive()]))
+    assert any("slightly too large" in caveat for caveat in caveats_under(game, [game.naive()]))
 
 
 def test_the_bettor_goes_by_its_final_capital_and_never_its_peak():

@@ -101,3 +101,15 @@ def test_the_style_does_not_leak(points):
         rs.plots.image(rs.plots.gains(points, ROOM), "svg")
         assert mpl.rcParams["axes.spines.top"]
         assert mpl.rcParams["text.parse_math"]
+
+
+def test_a_sweep_draws_the_scenarios_own_policy():
+    points = sweep({"regulators.0.policy": [{"fixed": 8, "target": 20}], ROOM: SIZES})
+    assert key_of(rs.plots.utilities(points, ROOM))[-1] == "own"
+
+
+def test_nothing_to_draw_is_refused_by_name(points):
+    with pytest.raises(rs.InputError, match=ROOM):
+        rs.plots.gains(points, "max_n")
+    with pytest.raises(rs.InputError, match="no readers"):
+        rs.plots.calibration(rs.run(rs.read_scenario("mixed").but(readers=[])).calibration)

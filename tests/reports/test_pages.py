@@ -128,3 +128,19 @@ def test_a_named_page_is_replaced_only_with_force(tmp_path):
         rs.report(found, path)
     assert path.read_text() == "mine"
     assert "favour the null" in Page(rs.report(found, path, force=True)).text_of("p")[0]
+
+
+def test_a_report_replaces_its_own_page_but_not_the_users(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rs.run(short("mixed"), "~draft")
+    page = rs.report("~draft")
+    assert rs.report("~draft") == page
+    page.write_text("mine")
+    with pytest.raises(rs.InputError, match="already exists"):
+        rs.report("~draft")
+    assert page.read_text() == "mine"
+
+
+def test_a_bare_table_is_not_reported():
+    with pytest.raises(rs.InputError, match="not a DataFrame"):
+        rs.report(rs.compare(short("mixed")))

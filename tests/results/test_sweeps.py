@@ -201,3 +201,9 @@ def test_memory_does_not_grow_while_ten_thousand_points_run(small, monkeypatch):
     assert table.utility.tolist() == (table.seed / 7).tolist()
     assert len(table) == 40_000
     assert blocks[1] - blocks[0] < 9000, "something is kept for every point"
+
+
+def test_a_stored_sweep_never_stands_in_for_a_users_own_kind(fussy, tmp_path):
+    rs.sweep(fussy, {"seed": [1]}, exact=True, out=tmp_path / "out")
+    with pytest.raises(rs.InputError, match="already holds a result"):
+        rs.sweep(fussy, {"seed": [1]}, exact=True, out=tmp_path / "out")
