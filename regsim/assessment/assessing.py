@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from regsim.assessment.evidence import Estimate, Evidence, OfEvents, evidence_of
-from regsim.assessment.judging import Stop, approves, stop_of
+from regsim.assessment.judging import Stop, approves, log_ratios_needed, stop_of
 from regsim.assessment.samples import Samples, Summary
 from regsim.assessment.series import Series, series_of
 from regsim.assessment.setting import Case, Setting
@@ -20,7 +20,7 @@ from regsim.game.readers import Literature, posterior
 from regsim.game.stakes import Stakes
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import AlphaRule, PValue, Threshold
 from regsim.trials.ties import reaches
 
 MOST_PATH_POINTS = 1000
@@ -40,6 +40,8 @@ class Judgement:
     note: str | None
     convinced: dict[str, bool | None]
     """By reader. None for one who needs `p_design` where there is none."""
+    boundary: "EvidencePath | None"
+    """With rows in order and a threshold on p or alpha, the log ratio that it amounts to."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def assess(
         judgements=judgements,
         series=series,
         path=path,
-        caveats=list(dict.fromkeys(_caveats(cases, evidence, samples.arms, sides))),
+        caveats=list(dict.fromkeys(_caveats(endpoint, cases, evidence, samples.arms, sides))),
     )
 
 
@@ -182,7 +184,7 @@ def _judgement(
     log_lr: float,
     n: int,
 ) -> Judgement:
-    stop, approved = Stop(), None
+    stop, approved, boundary = Stop(), None, None
     with naming(f"designs.{case.name}" if case.name else "threshold"):
         if evidence is None:
             if isinstance(case.threshold, float):
@@ -194,9 +196,19 @@ def _judgement(
                 stop = stop_of(evidence, endpoint, case.design, case.threshold, case.motive)
             if case.threshold is not None:
                 approved = approves(evidence, case.threshold, case.design)
+            in_order = len(evidence.sizes) > 1
+            if in_order and case.design and isinstance(case.threshold, PValue | AlphaRule):
+                needed = log_ratios_needed(evidence, endpoint, case.design, case.threshold)
+                boundary = EvidencePath(*needed)
     convinced = _convinced(setting, log_lr, n, stop.p_design)
     return Judgement(
-        case.regulator, case.name, case.threshold, approved, **vars(stop), convinced=convinced
+        case.regulator,
+        case.name,
+        case.threshold,
+        approved,
+        **vars(stop),
+        convinced=convinced,
+        boundary=boundary,
     )
 
 
@@ -216,11 +228,18 @@ def _convinced(setting: Setting, log_lr: float, n: int, p: float | None) -> dict
     return verdicts
 
 
-def _caveats(cases: list[Case], evidence: Evidence | None, arms: int, sides: int) -> Iterator[str]:
+def _caveats(
+    endpoint: Endpoint, cases: list[Case], evidence: Evidence | None, arms: int, sides: int
+) -> Iterator[str]:
     if sides == 2:
         yield (
             "The test is two-sided, so harm counts as evidence just as benefit does. The estimate "
             "shows which this is."
+        )
+    if getattr(endpoint, "sd", None) == "unknown" and isinstance(endpoint.alternative, float):
+        yield (
+            f"The alternative of {endpoint.alternative:g} is in standard deviations. To state it "
+            "in the outcome's own units, give the sd."
         )
     if evidence is None and arms == 2:
         yield "Each trial's ratio is exact. The pooled estimate and p_nominal are approximate."
@@ -228,7 +247,8 @@ def _caveats(cases: list[Case], evidence: Evidence | None, arms: int, sides: int
         if case.design and isinstance(evidence, OfEvents):
             yield (
                 "The ratio and p_nominal are exact. Boundaries and p_design use the normal "
-                "approximation to the log odds ratio, with the variance that the data show."
+                "approximation to the log odds ratio, with the variance that the data show. With "
+                "few events p_design is too small, so a threshold on p is judged by p_nominal."
             )
         if case.design and case.design.steerable:
             yield f"An investigator can steer {case.name}, and no figure here allows for that."

@@ -68,7 +68,8 @@ def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
         separator = max(starts, key=lambda mark: _header(starts[mark], wanted)[1])
         header, rows = _header(starts[separator], wanted)[0], starts[separator]
         names, places = rows[header], range(max(map(len, rows)) + 1)
-        used = [i for i, name in enumerate(names) if tidy(name) in map(tidy, wanted)]
+        # The first column may label a row of totals.
+        used = [i for i, name in enumerate(names) if i == 0 or tidy(name) in map(tidy, wanted)]
         # Of other cells it only matters whether they are blank, and one byte is much quicker.
         types: Any = {i: "string[pyarrow]" if i in used else "S1" for i in places}
         cells = pd.read_csv(

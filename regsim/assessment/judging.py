@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regsim.assessment.evidence import Evidence
+from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
 from regsim.trials.designs import Design, Motive
 from regsim.trials.endpoints import Endpoint
@@ -54,6 +55,25 @@ def _significant(evidence: Evidence, level: float, sides: int) -> bool:
     return bool(reaches(-math.log(p), -math.log(level), evidence.n))
 
 
+def _as_run(evidence: Evidence, endpoint: Endpoint, design: Design) -> Trial:
+    trial = Trial(endpoint, design, evidence.family)
+    trial.looks = trial.looks[trial.looks >= evidence.first_size]
+    return trial
+
+
+def log_ratios_needed(
+    evidence: Evidence, endpoint: Endpoint, design: Design, threshold: Threshold
+) -> tuple[Ints, Floats]:
+    """Up to 50 of the looks, and the log ratio that the threshold amounts to at each."""
+    trial = _as_run(evidence, endpoint, design)
+    if not len(trial.looks):
+        return trial.looks, np.empty(0)
+    shown = np.unique(np.linspace(0, len(trial.looks) - 1, 50).astype(int))
+    with np.errstate(divide="ignore"):
+        needed = np.log(trial.ratios_needed(threshold, trial.region(threshold)))
+    return trial.looks[shown], needed[shown]
+
+
 def stop_of(
     evidence: Evidence,
     endpoint: Endpoint,
@@ -61,8 +81,8 @@ def stop_of(
     threshold: Threshold | None,
     motive: Motive,
 ) -> Stop:
-    trial, n = Trial(endpoint, design, evidence.family), evidence.n
-    trial.looks = looks = trial.looks[trial.looks >= evidence.first_size]
+    trial, n = _as_run(evidence, endpoint, design), evidence.n
+    looks = trial.looks
     if threshold is None and design.follows_goal():
         return Stop(note="where it stops depends on a threshold, and none was given")
     if not len(looks):

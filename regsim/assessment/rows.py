@@ -15,6 +15,7 @@ from regsim.trials.arrays import Bools, Floats
 from regsim.trials.schema import Model
 
 MOST_TRIALS = 10_000
+FOOTERS = ("total", "sum", "mean", "average", "median", "sd")
 
 
 class Layout(Model):
@@ -123,8 +124,17 @@ def _patients(table: pd.DataFrame, layout: Layout, outcomes: Floats) -> Reading:
     used = members.any(axis=0) & ~missing
     if not members[:, used].any(axis=1).all():
         raise InputError(f"data: no row{' of one arm' * (len(members) > 1)} has an outcome")
+    _refuse_footer(table, used)
     samples = Samples.of_patients(outcomes[used], members[:, used], layout.in_order)
     return Reading(samples, {reason: int(rows) for reason, rows in left_out.items() if rows})
+
+
+def _refuse_footer(table: pd.DataFrame, used: Bools) -> None:
+    """A spreadsheet's closing row of means or totals would otherwise count as a patient."""
+    first = table.iloc[:, 0]
+    for row, cell in first.iloc[np.flatnonzero(used)[-5:]].items():
+        if tidy(cell).rstrip(":") in FOOTERS and (first == cell).sum() == 1:
+            raise InputError(f"row {row} is labelled {cell!r}, so it is no patient; remove it")
 
 
 def _outcomes(table: pd.DataFrame, layout: Layout, yes_or_no: bool) -> Floats:

@@ -86,6 +86,8 @@ class Setting:
         if table["sd"] == "unknown" and "alternative" not in table:
             baseline = checked(number, table["null"], "endpoint.null")
             table |= {"null": 0, "alternative": DEFAULT_PRIOR}
+        elif "alternative" not in table:
+            raise InputError("alternative: is required with a known sd; give a mean or a prior")
         return Endpoint.parse(table, "endpoint"), baseline
 
     def sides(self, endpoint: Endpoint) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Blueprint:
     effect: Floats
     """The estimate of the effect at `critical`."""
     continues: Floats
-    """The outermost values of the statistic at which the trial goes on, by [end][look]."""
+    """Where the trial goes on, by [end][look]: two ends for each interval of the statistic."""
     stopping: Floats
     approving: Floats
     approval: Floats
@@ -129,7 +130,7 @@ def _blueprint(
         values[there] = scale(statistic[there], looks[there])
         return values
 
-    other_side, (bottom, top) = region.lower, boundary.extent(CONTINUE)
+    other_side, (bottom, top) = region.lower, boundary.intervals(CONTINUE)
     if family.discrete:
         other_side = np.where(other_side > 0, np.ceil(other_side) - 1, np.nan)
         bottom, top = np.ceil(bottom).clip(0) + 0.0, np.minimum(np.ceil(top) - 1, looks)
@@ -152,7 +153,9 @@ def _blueprint(
         p=on_scale(family.nominal_p, least),
         likelihood_ratio=ratio,
         effect=on_scale(family.estimate, least),
-        continues=np.array([on_scale(family.reported, end) for end in (bottom, top)]),
+        continues=np.array(
+            [on_scale(family.reported, end) for end in chain(*zip(bottom, top, strict=True))]
+        ),
         stopping=result.stopping,
         approving=result.approving,
         approval=result.approval,

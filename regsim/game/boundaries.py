@@ -39,6 +39,8 @@ class BestLevel:
     threshold: AlphaRule
     utility: float
     utility_se: float
+    chosen: bool
+    """If no sponsor takes the design at this level, it merely deters."""
 
 
 def takes_boundaries(trial: Trial) -> bool:
@@ -92,7 +94,8 @@ def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> 
         best = max(best, level(best * math.exp(step)), level(best / math.exp(step)), key=worth)
     rule = policy(best)[design]
     assert isinstance(rule, AlphaRule)
-    return BestLevel(rule, *utility(game, policy(best), DEFAULT_SAMPLING))
+    chosen = game.chances[game.responses(policy(best)) == design].any()
+    return BestLevel(rule, *utility(game, policy(best), DEFAULT_SAMPLING), bool(chosen))
 
 
 def ceiling(game: Game) -> float | None:

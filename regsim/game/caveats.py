@@ -1,14 +1,17 @@
 """The approximations behind a game's figures, as sentences."""
 
+import math
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from regsim.game import boundaries
-from regsim.game.game import Game
+from regsim.game.game import SPONSOR, Game, Plan
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome
 from regsim.game.readers import Frequentist
 from regsim.game.regulators import Thresholds
 from regsim.game.wording import listed
+from regsim.trials.thresholds import Threshold
 
 
 def caveats_under(game: Game, policies: Iterable[Thresholds]) -> list[str]:
@@ -49,6 +52,7 @@ def caveats_of_solution(optimiser: Optimiser, policies: dict[str, Outcome]) -> l
             f"Chances for {listed(simulated)} are simulated, and ± gives a standard error. "
             "Thresholds were chosen on one sample, and the figures come from another."
         )
+        caveats += _on_close_calls(game, policies)
     elif not optimiser.exact:
         caveats.append(
             "The uniform and optimal thresholds come from a numerical search, not from a proof "
@@ -68,3 +72,34 @@ def caveats_of_solution(optimiser: Optimiser, policies: dict[str, Outcome]) -> l
             f"{boundaries.MOST_LOOKS} looks or fewer."
         )
     return caveats
+
+
+def _on_close_calls(game: Game, policies: dict[str, Outcome]) -> Iterator[str]:
+    """Name the choices that another sample could reverse. With pilots, a few always could."""
+    close: dict[tuple[str, str], list[str]] = {}
+    groups = game.scenario.group_names()
+    for (policy, solved), position in product(policies.items(), range(len(game.positions))):
+        sponsor = game.scenario.sponsors[group := game.groups[position]]
+        if sponsor.pilot or not sponsor.count:
+            continue
+        offers = [
+            (*_payoff(game, position, name, solved.thresholds[name]), name)
+            for name in set(game.scenario.menu(sponsor))
+            if solved.thresholds[name] != math.inf
+        ]
+        if len(offers) > 1:
+            (second, second_se, one), (best, best_se, other) = sorted(offers)[-2:]
+            if best - second < 2 * (best_se + second_se):
+                close.setdefault((groups[group], listed(sorted([one, other]))), []).append(policy)
+    for (who, designs), under in close.items():
+        yield (
+            f"Under {listed(under)}, the simulation cannot tell which of {designs} pays {who} "
+            "sponsors more, so the choice shown for them is uncertain."
+        )
+
+
+def _payoff(game: Game, position: int, name: str, threshold: Threshold) -> tuple[float, float]:
+    design, weights = game.names.index(name), game.weights[SPONSOR, position]
+    motives, which = game.motives[design]
+    result = game.characteristics(Plan(design, threshold, motives[which[position]]), threshold)
+    return weights @ result.figures, result.standard_error(*weights[:-1].reshape(2, -1))

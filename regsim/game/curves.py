@@ -162,10 +162,15 @@ class Smooth(Tabulated):
             self.tolerance = min(self.tolerance, stakes.prior_effective / 20)
             self.alpha_doubt = 3 * math.sqrt((stakes.max_alpha or 0) / trials)
             self.payoff_doubts = 3 * self._standard_errors()
-        # Halve each interval over which an approval chance moves far.
+        # Halve each interval over which an approval chance moves far. In a weak trial all chances
+        # are small, so far is relative to the largest at that level, or at P·W.
+        least_scale = 1e-3 if self.trial.is_exact else 0.2  # any finer is noise
         for _ in range(12):
             chances = self.values[..., : len(game.drugs.effects)]
-            wide = np.abs(np.diff(chances, axis=0)).max(axis=(1, 2)) > 0.12
+            largest = chances.max(axis=(1, 2))
+            at_centre = largest[self.levels.searchsorted(self.centre)]
+            scale = largest[:-1].clip(max(at_centre, least_scale))
+            wide = np.abs(np.diff(chances, axis=0)).max(axis=(1, 2)) > 0.12 * scale
             wide &= self.levels[1:] > min(self.centre, 0) - 3  # far lower, all is approved
             if not wide.any():
                 break

@@ -109,10 +109,13 @@ class Search:
         steps = [curve.same_decisions(at) for curve, at in zip(self.curves, levels, strict=True)]
         tops = [end for _, end in steps]
         found = tuple(ratio_at(min(tops) if self.uniform else top) for top in tops)
-        goal = self._utility(found) - self.optimiser.tolerance
-        for policy in [self.game.naive(), *simpler, *([] if self.uniform else [self.game.ban()])]:
-            # These were not tuned to this search's sample, so they need no allowance for noise.
-            if self._utility(policy, cautious=False) >= goal:
+        refusal = (math.inf,) * len(found)
+        plain = [self.game.naive(), *simpler, *([] if self.uniform else [self.game.ban()]), refusal]
+        # These were not tuned to this search's sample, so they need no allowance for noise.
+        utilities = [self._utility(policy, cautious=False) for policy in plain]
+        goal = max(self._utility(found), *utilities) - self.optimiser.tolerance
+        for policy, utility in zip(plain, utilities, strict=True):
+            if utility >= goal:
                 return policy  # type: ignore[return-value]
         for design in range(1 if self.uniform else len(found)):
             # A number below its own step would decide otherwise, so it is not worth trying.

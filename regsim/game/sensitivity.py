@@ -76,9 +76,11 @@ def _changes(scenario: Scenario) -> Iterator[tuple[str, dict[str, Any]]]:
         {"truth.effective": halved},
     )
     yield f"useless drugs drift from the null ({drifted:.4g})", {"truth.ineffective": drifted}
+    real_share = scenario.truth.share if scenario.truth else None
+    shares = {"stakes.prior_effective": stakes.prior_effective, "truth.share": real_share}
     for word, factor in (("halved", 0.5), ("doubled", 2)):
-        odds_against = factor * (1 - stakes.prior_effective) / stakes.prior_effective
-        yield f"odds against a drug {word}", {"stakes.prior_effective": 1 / (1 + odds_against)}
+        changed = {key: p / (p + factor * (1 - p)) for key, p in shares.items() if p is not None}
+        yield f"odds against a drug {word}", changed
     for word, factor in (("halved", 0.5), ("doubled", 2)):
         yield f"loss ratio {word}", {"stakes.loss_ratio": stakes.loss_ratio * factor}
 

@@ -8,9 +8,17 @@ from typing import Any
 from regsim.trials.thresholds import Threshold
 
 
-def threshold_text(threshold: Threshold) -> str:
-    """A ratio in full, so that pasting it into a scenario gives the same decisions."""
-    return f"{threshold:.15g}" if isinstance(threshold, float) else str(threshold)
+def threshold_text(threshold: Threshold, above: float = 0.0) -> str:
+    """A ratio that gives the same decisions when pasted into a scenario.
+
+    An endless P·W is cut short: downward, so that a tie still wins, but never as far as `above`.
+    """
+    if not isinstance(threshold, float):
+        return str(threshold)
+    if float(f"{threshold:.12g}") != threshold:
+        cuts = (float(Context(d, ROUND_FLOOR).create_decimal(threshold)) for d in range(6, 15))
+        threshold = next((cut for cut in cuts if cut > above * (1 + 1e-9)), threshold)
+    return f"{threshold:.15g}"
 
 
 def interval_text(low: float, high: float) -> str:

@@ -106,7 +106,9 @@ def evidence(assessment: "Assessment") -> Figure:
 
 def _thresholds(panel: Axes, assessment: "Assessment") -> dict[str, Line2D]:
     colours, key = design_colours(each.design or "" for each in assessment.judgements), {}
-    if not any(isinstance(each.threshold, float) for each in assessment.judgements):
+    if not any(
+        isinstance(each.threshold, float) or each.boundary for each in assessment.judgements
+    ):
         pw = assessment.stakes.pw
         key[f"break-even ratio, P·W = {pw:.3g}"] = panel.axhline(math.log(pw), color=GREY, ls="--")
     for index, each in enumerate(assessment.judgements):
@@ -116,6 +118,10 @@ def _thresholds(panel: Axes, assessment: "Assessment") -> dict[str, Line2D]:
             dashes = 0, (5, 2 + index)  # out of step, so that equal thresholds stay visible
             line = panel.axhline(math.log(each.threshold), color=colour, ls=dashes)
             key[f"threshold of {each.threshold:g}{whose}"] = line
+        if each.boundary:
+            needed = each.boundary
+            (line,) = panel.plot(needed.n, needed.log_lr, color=colour, ls="--", marker=".")
+            key[f"{each.threshold}{whose}"] = line
         if each.stops_at:
             line = panel.axvline(each.stops_at, color=colour, ls=":")
             key[f"stop at {each.stops_at:,}{whose}"] = line

@@ -67,6 +67,14 @@ class Boundary(NamedTuple):
         """Per look, where the first interval with `label` starts and the last one ends."""
         return _extent(self.cuts, self.labels, label)
 
+    def intervals(self, label: int) -> Floats:
+        """The intervals with `label`, by [start or end][interval][look], padded with NaN."""
+        edges = np.pad(self.cuts, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+        found = (self.labels == label) & (edges[:, :-1] < edges[:, 1:])
+        order = np.argsort(~found, kind="stable")[:, : found.sum(axis=1).max(initial=1)]
+        ends = np.where(found, [edges[:, :-1], edges[:, 1:]], np.nan)
+        return np.take_along_axis(ends, order[None], axis=2).swapaxes(1, 2)
+
 
 @kernel
 def label_of(cuts: Floats, labels: Labels, look: int, statistic: float) -> int:

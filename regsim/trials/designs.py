@@ -119,6 +119,8 @@ _size, _sizes = validator(Size), validator(Annotated[tuple[Size, ...], Field(min
 def _looks(value: Any) -> int | tuple[int, ...]:
     if not isinstance(value, list | tuple | range) and np.ndim(value) == 0:
         return _size(value)
+    if any(isinstance(look, float) and 0 < look < 1 for look in value):
+        raise InputError("give the size at each look, not a fraction of max_n")
     sizes = _sizes(value)
     for earlier, later in pairwise(sizes):
         if later <= earlier:

@@ -42,11 +42,14 @@ class Endpoint(Kind):
 
     priors: ClassVar[tuple[type[Prior], ...]] = ()
     limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
-    approximation: ClassVar[str | None] = None
 
     @abstractmethod
     def family(self) -> Family:
         """The statistic that trials of this endpoint watch."""
+
+    def caveats(self, n: int) -> list[str]:
+        """The approximations behind a trial of `n` patients, as sentences."""
+        return []
 
     def allocated(self, allocation: Allocation) -> Family:
         """The statistic when patients are allocated one by one."""
@@ -183,7 +186,16 @@ class Rates(Endpoint):
     null: Rate
 
     limits = (0, 1)
-    approximation = "Rates use the normal approximation to the log odds ratio."
+
+    def caveats(self, n: int) -> list[str]:
+        assert isinstance(self.alternative, float)
+        found = ["Rates use the normal approximation to the log odds ratio."]
+        if n / 2 * min(min(rate, 1 - rate) for rate in (self.null, self.alternative)) < 5:
+            found.append(
+                "An arm expects fewer than 5 patients with the rarer outcome, so the approximation "
+                "is poor, and can understate power by 20 points. Do not size a trial by it."
+            )
+        return found
 
     def family(self) -> Scores:
         return Scores(self.null, self.alternative, self, 2)
@@ -210,7 +222,9 @@ class Survival(Endpoint):
     null: Positive = 1.0
 
     limits = (0, math.inf)
-    approximation = "Survival uses the normal approximation to the log hazard ratio."
+
+    def caveats(self, n: int) -> list[str]:
+        return ["Survival uses the normal approximation to the log hazard ratio."]
 
     def family(self) -> Scores:
         return Scores(self.null, self.alternative, self, 1)

@@ -126,7 +126,12 @@ class Trial:
 
     def caveats(self, threshold: Threshold | None = None) -> list[str]:
         """The approximations behind this trial's figures, as sentences."""
-        caveats = [self.endpoint.approximation] if self.endpoint.approximation else []
+        caveats = self.endpoint.caveats(self.design.size)
+        if getattr(threshold, "sides", 1) == 2:
+            caveats.append(
+                "A two-sided threshold also approves a result in the harmful tail. To approve "
+                "benefit alone, use one side at half the level."
+            )
         if isinstance(threshold, PValue | AlphaRule) and not self.family.as_planned(self.looks):
             caveats.append(
                 "Where the information depends on how the patients fall, a threshold on p or alpha "

@@ -6,6 +6,7 @@ import numpy as np
 
 from regsim.game.blueprints import Blueprint
 from regsim.game.wording import figure, percent, share_text, threshold_text
+from regsim.trials.arrays import Floats
 from regsim.views.sections import Row, Section
 
 MOST_LOOKS_SHOWN = 20
@@ -55,7 +56,7 @@ def _looks(blueprint: Blueprint, every_look: bool) -> Section:
             "p": _number(blueprint.p[look], ".3g"),
             "ratio": _number(blueprint.likelihood_ratio[look], ".4g"),
             "effect": _number(blueprint.effect[look], ".4g"),
-            "goes on": _range(blueprint.continues[:, look].tolist(), digits) * blueprint.gives_up,
+            "goes on": _ranges(blueprint.continues[:, look], digits) * blueprint.gives_up,
             "stop H0": percent(stopping[0, row]),
             "stop H1": percent(stopping[1, row]),
             "win H0": percent(approving[0, row]),
@@ -72,12 +73,18 @@ def _number(value: float, digits: str) -> str:
     return "" if math.isnan(value) else format(value, digits)
 
 
+def _ranges(ends: Floats, digits: str) -> str:
+    return ", ".join(filter(None, (_range(pair, digits) for pair in ends.reshape(-1, 2).tolist())))
+
+
 def _range(ends: list[float], digits: str) -> str:
     (bottom, top), digits = ends, digits.replace("4", "2")
     if math.isnan(bottom):
         return "" if math.isnan(top) else f"to {top:{digits}}"
     if math.isnan(top):
         return f"from {bottom:{digits}}"
+    if bottom == top:
+        return f"{top:{digits}}"
     return f"{min(bottom, top):{digits}} to {max(bottom, top):{digits}}"
 
 

@@ -17,6 +17,7 @@ def threshold_rows(
     rows = []
     for design in dict.fromkeys([*solved.thresholds, *elsewhere]):
         threshold, meaning = solved.thresholds.get(design), solved.meanings.get(design)
+        above = meaning.same_for[0] if meaning and meaning.same_for else 0.0
         choosers = [
             group if shares[design] > 0.9995 else f"{group} ({percent(shares[design])})"
             for group, shares in responses.items()
@@ -26,7 +27,7 @@ def threshold_rows(
             {
                 "policy": policy,
                 "design": design,
-                "threshold": "" if threshold is None else threshold_text(threshold),
+                "threshold": "" if threshold is None else threshold_text(threshold, above),
                 "chosen_by": ", ".join(choosers),
                 "meaning": "banned" if threshold == float("inf") else _meaning(meaning),
             }

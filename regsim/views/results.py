@@ -74,6 +74,8 @@ def readers(table: pd.DataFrame) -> Section:
 def _calibration(table: pd.DataFrame) -> Section:
     """Mean belief beside the truth, by design and by which way the reader leans."""
     rows: list[Row] = []
+    # A reader who is only ever convinced or not has no degrees of belief to calibrate.
+    table = table[table.reader.isin(table.reader[~table.belief.isin((0, 1))])]
     table = table.assign(half=table.belief_from >= 0.5)
     for (reader, design, half), part in table.groupby(["reader", "design", "half"], sort=False):
         weights = part.drugs / part.drugs.sum()

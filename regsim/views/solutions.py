@@ -26,9 +26,10 @@ def solution_view(solution: Solution) -> list[Section]:
         }
         for name, each in policies.items()
     ]
+    assumed = " (as the players assume, except for true utility)" * ("informed" in policies)
     return [
         announcements([row for item in policies.items() for row in threshold_rows(*item)]),
-        Section("What follows, per drug", outcomes),
+        Section(f"What follows, per drug{assumed}", outcomes),
         *([_paper(solution, solution.paper)] if solution.paper else []),
         _boundaries(solution),
         Section("Notes", sentences=notes),
@@ -74,7 +75,12 @@ def _boundaries(solution: Solution) -> Section:
     for design, families in solution.boundaries.items():
         constant = f"constant ratio {threshold_text(optimal.thresholds[design])}"
         utilities = {constant: figure(optimal.utility, optimal.utility_se)}
-        utilities |= {str(f.threshold): figure(f.utility, f.utility_se) for f in families.values()}
+        utilities |= {
+            f"{f.threshold}{' (nobody chooses it)' * (not f.chosen)}": figure(
+                f.utility, f.utility_se
+            )
+            for f in families.values()
+        }
         rows += [{"design": design, "boundary": b, "utility": u} for b, u in utilities.items()]
     opening = "As the players assume, no" if "informed" in solution.policies else "No"
     ceiling = solution.ceiling is not None and (
@@ -101,7 +107,8 @@ def _sensitivity(found: Sensitivity) -> Section:
         for each in (found.baseline, *found.variations)
     ]
     key = (
-        "Each row is solved again by a regulator who knows the change. The last two columns follow "
-        "the policy recommended above, and what it loses against that regulator's best."
+        "Each row is solved again by a regulator who knows the change and the truth. The last two "
+        "columns follow the policy recommended above, and what it loses against that regulator's "
+        "best."
     )
     return Section("Which assumptions drive the answer", rows, [key, *found.sentences], labels=2)

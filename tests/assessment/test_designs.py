@@ -185,3 +185,11 @@ def test_a_two_sided_prior_does_not_call_harm_working():
     view = str(assessment_view(rs.assess(rs.example("sleep"), paired=["drug1", "drug2"])))
     assert "the drug works" not in view
     assert "harm counts as evidence" in view
+
+
+def test_rows_in_order_come_with_the_boundary_as_log_ratios():
+    endpoint, design = rs.Normal(null=0, alternative=0.3, sd=1), rs.Target(max_n=100, looks=4)
+    rows = pd.DataFrame({"outcome": [0.5, -0.3] * 50})
+    (judged,) = rs.assess(rows, endpoint, design, SPENDING, in_order=True).judgements
+    n, z = judged.boundary.n, rs.evaluate(design, endpoint, SPENDING).critical
+    assert judged.boundary.log_lr == pytest.approx(0.3 * z * n**0.5 - 0.045 * n)

@@ -206,3 +206,9 @@ def test_a_million_patients():
     reach = 1.959964 * (1 / a + 1 / b + 1 / c + 1 / d) ** 0.5
     woolf = a * d / (b * c) * np.exp([-reach, reach])
     assert found.estimate.interval == pytest.approx(woolf, rel=reach**2)
+
+
+def test_a_closing_row_of_means_is_not_a_patient(tmp_path):
+    (tmp_path / "trial.csv").write_text(TRIAL + "Mean,,,0.48\n", encoding="utf-8")
+    with pytest.raises(rs.InputError, match="row 8 is labelled 'Mean'"):
+        rs.assess(tmp_path / "trial.csv", outcome="change")

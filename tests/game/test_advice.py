@@ -136,3 +136,20 @@ def test_under_a_prior_the_null_drifts_a_third_of_the_way_to_its_median(a, b):
     drift = rs.solve(scenario, sensitivity=True).sensitivity.variations[1]
     expected = 0.5 + (stats.beta.median(a, b) - 0.5) / 3
     assert drift.changes["truth.ineffective"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_changing_the_odds_changes_the_real_share_too():
+    rows = rs.solve(mixed({"truth.share": 0.5}), sensitivity=True).sensitivity.variations
+    (doubled,) = (row for row in rows if row.change == "odds against a drug doubled")
+    assert doubled.changes == pytest.approx({"stakes.prior_effective": 1 / 9, "truth.share": 1 / 3})
+
+
+def test_a_choice_within_the_noise_is_flagged():
+    endpoint = rs.Normal(null=0, alternative=0.4, sd=1, arms=2, hidden=0.3)
+    designs = {rule: rs.Fixed(n=40, allocation={"rule": rule}) for rule in ("simple", "discretion")}
+    sponsors = [{"kind": "humanitarian"}, {"kind": "selfish"}]  # only the first steers nothing
+    caveats = rs.solve(
+        mixed({"endpoint": endpoint, "designs": designs, "sponsors": sponsors})
+    ).caveats
+    doubts = [each for each in caveats if each.startswith("Under naive")]
+    assert ["pays humanitarian" in each for each in doubts] == [True]

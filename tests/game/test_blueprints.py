@@ -6,6 +6,7 @@ from game.examples import mixed
 from scipy import stats
 
 import regsim as rs
+from regsim.views.blueprints import blueprints_view
 
 
 def test_a_fixed_binary_design_on_every_scale():
@@ -32,3 +33,20 @@ def test_the_selfish_give_up_and_humanitarians_sample_on():
     assert selfish.stopping[0, :50].sum() - selfish.approving[0, :50].sum() > 0.3
     assert not np.any(selfish.continues[1] >= selfish.critical)
     assert np.any(humanitarian.continues[1] >= humanitarian.critical)
+
+
+def test_a_two_sided_bayes_factor_goes_on_in_two_intervals():
+    endpoint = rs.Binary(null=0.2, alternative=rs.BetaPrior(a=4, b=6))
+    designs = {"target": rs.Target(max_n=60, looks=3, futility=0.3)}
+    sponsors = [{"kind": "selfish"}]
+    (found,) = rs.design(mixed({"endpoint": endpoint, "designs": designs, "sponsors": sponsors}))
+    factors = stats.betabinom.pmf(range(21), 20, 4, 6) / stats.binom.pmf(range(21), 20, 0.2)
+    assert np.flatnonzero((factors > 0.3) & (factors < 8)).tolist() == [0, 4, 5, 6, 7, 8]
+    assert blueprints_view([found])[0].rows[0]["goes on"] == "0, 4 to 8"
+
+
+def test_rare_events_and_two_sides_are_flagged():
+    endpoint, two_sided = rs.Rates(null=0.1, alternative=0.01), rs.PValue(p=0.05, sides=2)
+    small, large = (rs.evaluate(rs.Fixed(n=n), endpoint, two_sided).caveats for n in (200, 2000))
+    assert ["approximation is poor" in str(each) for each in (small, large)] == [True, False]
+    assert "harmful tail" in large[-1]

@@ -14,6 +14,7 @@ from trials.oracles import assert_within_four_se
 import regsim as rs
 from regsim.game.wording import interval_text, threshold_text
 from regsim.scenarios import bundled
+from regsim.views.policies import threshold_rows
 
 POLICIES = "naive", "ban", "uniform", "optimal"
 PAPER = "pw", "alpha", "beta", "delta_0", "delta_a", "delta", "epsilon"
@@ -225,3 +226,30 @@ def test_the_search_resolves_the_small_utilities_of_rare_drugs():
     scenario = rs.read_scenario("todays-practice", changes)
     naive, ban, _, optimal, _ = (each.utility for each in rs.solve(scenario).policies.values())
     assert optimal > 1.005 * max(naive, ban)
+
+
+def test_the_search_resolves_a_trial_with_little_power():
+    designs = {"fixed": rs.Fixed(n=380), "target": rs.Target(max_n=400, looks=[200, 300, 400])}
+    changes = {"endpoint": rs.Survival(alternative=0.9), "designs": designs}
+    changes |= {"stakes": {"prior_effective": 0.3, "loss_ratio": 5}}
+    changes |= {
+        "sponsors": [{"kind": "selfish"}],
+        "regulators.0.policy": dict.fromkeys(designs, 13),
+    }
+    policies = rs.solve(mixed(changes)).policies
+    assert policies["naive"].utility < policies["own"].utility < policies["uniform"].utility + 1e-7
+
+
+def test_an_endless_threshold_is_cut_short_and_decides_alike():
+    scenario = mixed({"stakes.prior_effective": 0.3})
+    naive = rs.solve(scenario).policies["naive"]
+    printed = {row["design"]: row["threshold"] for row in threshold_rows("naive", naive)}
+    assert printed == {"fixed": "4.66666", "target": "4.66666"}
+    pasted = rs.solve(rs.read_scenario(scenario, {"regulators.0.policy": printed}))
+    assert pasted.policies["own"].utility == naive.utility
+
+
+def test_approving_nothing_is_found_where_it_saves_patients():
+    endpoint = rs.Normal(null=0, alternative=0.1, sd=1)
+    changes = {"endpoint": endpoint, "designs.fixed.n": 10, "stakes.patient_cost": 0.001}
+    assert rs.solve(mixed(changes)).policies["uniform"].utility == pytest.approx(-0.01)
