@@ -252,4 +252,5 @@ def test_an_endless_threshold_is_cut_short_and_decides_alike():
 def test_approving_nothing_is_found_where_it_saves_patients():
     endpoint = rs.Normal(null=0, alternative=0.1, sd=1)
     changes = {"endpoint": endpoint, "designs.fixed.n": 10, "stakes.patient_cost": 0.001}
-    assert rs.solve(mixed(changes)).policies["uniform"].utility == pytest.approx(-0.01)
+    # The selfish half then take the first design, with its 10 patients. The rest run no trial.
+    assert rs.solve(mixed(changes)).policies["uniform"].utility == pytest.approx(-0.001 * 10 / 2)
