@@ -30,10 +30,7 @@ def plain_rate(sponsors: int, rounds: int) -> float:
 
 def figures() -> Iterator[Figure]:
     for sponsors, rounds, target in (100, 1000, 3), (1000, 300, 10), (100_000, 30, 10):
-        ours, theirs = (
-            rate(sponsors, rounds),
-            plain_rate(sponsors, min(rounds, 300_000 // sponsors)),
-        )
+        ours, theirs = rate(sponsors, rounds), plain_rate(sponsors, rounds)
         yield Figure(f"{sponsors:,} sponsors, {rounds:,} rounds", ours, " trials/s")
         yield Figure("  against plain Mesa", ours / theirs, "×", at_least=target)
     learning = rate(1000, 300, LEARNING)

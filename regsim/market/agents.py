@@ -50,6 +50,8 @@ class RegulatorAgent(mesa.Agent):
 
 
 class SponsorAgent(mesa.Agent):
+    __slots__ = ("choice", "kind", "strategy")  # with many sponsors, this spares cache misses
+
     def __init__(self, model: "Market", kind: Sponsor, strategy: Strategy) -> None:
         super().__init__(model)
         self.kind, self.strategy = kind, strategy

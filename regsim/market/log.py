@@ -98,14 +98,14 @@ class Log:
         )
 
     def rounds(self) -> pa.Table:
-        shape = len(self.played), *self.market.options.shape[:2]
-        drugs, options = self.published, self.market.options
-        choices = self.choices[drugs]
-        place = drugs // self.sponsor_count, options.regulator[choices], options.design[choices]
-        cells = np.ravel_multi_index(place, shape)
+        options, rounds = self.market.options, len(self.played)
+        shape = rounds, *options.shape[:2]
+        # A drug with no trial adds 0 to every total, so any cell will do for it.
+        places = (options.regulator * shape[2] + options.design).clip(0)[self.choices]
+        cells = places + np.repeat(np.arange(rounds) * shape[1] * shape[2], self.sponsor_count)
 
         def total(values: Any) -> Floats:
-            return np.bincount(cells, values[drugs], np.prod(shape)).astype(np.float64)
+            return np.bincount(cells, values, np.prod(shape)).astype(np.float64)
 
         round, regulator, design = np.indices(shape).reshape(3, -1)
         announced = [

@@ -88,7 +88,7 @@ class Market(mesa.Model):
         for strategy in self.strategies.values():
             strategy.prepare(announcements, stream(self.draws.seed, Purpose.BELIEF, self.steps))
         luck = (self.draws.chances(Purpose.CHOICE, self.steps) * 2**30).astype(np.int64)
-        chosen = map(SponsorAgent.choose, self.sponsors, intake.position.tolist(), luck.tolist())
+        chosen = map(SponsorAgent.choose, self.sponsors, intake.position.data, luck.data)
         return np.fromiter(chosen, np.int64, len(self.sponsors))
 
     def _trials(self, round: Round, trying: Ints, attempt: int) -> Iterator[Batch]:
