@@ -196,8 +196,7 @@ def _judgement(
                 stop = stop_of(evidence, endpoint, case.design, case.threshold, case.motive)
             if case.threshold is not None:
                 approved = approves(evidence, case.threshold, case.design)
-            in_order = len(evidence.sizes) > 1
-            if in_order and case.design and isinstance(case.threshold, PValue | AlphaRule):
+            if evidence.in_order and case.design and isinstance(case.threshold, PValue | AlphaRule):
                 needed = log_ratios_needed(evidence, endpoint, case.design, case.threshold)
                 boundary = EvidencePath(*needed)
     convinced = _convinced(setting, log_lr, n, stop.p_design)

@@ -41,7 +41,7 @@ class Evidence(ABC):
     def __init__(self, samples: Samples) -> None:
         self.samples, self.whole = samples, samples.at([-1])
         self.sizes = samples.sizes
-        self.n = int(self.sizes[-1])
+        self.n, self.in_order = int(self.sizes[-1]), len(self.sizes) > 1
 
     def log_lrs(self, steps: Ints) -> Floats:
         """The log ratio at these steps. It is 0 until there is a statistic."""

@@ -88,11 +88,10 @@ def stop_of(
     if not len(looks):
         return Stop(note=f"it has no look at n = {n:,}")
     boundary = trial.boundary(trial.region(threshold or math.inf), motive=motive)
-    in_order = len(evidence.sizes) > 1
-    stops_at = _first_stop(evidence, boundary) if in_order else None
+    stops_at = _first_stop(evidence, boundary) if evidence.in_order else None
     if stops_at is not None and stops_at < n:
         return Stop(stops_at=stops_at, note=f"it would have stopped at patient {stops_at:,}")
-    if note := _why_not_here(trial, boundary, evidence, in_order):
+    if note := _why_not_here(trial, boundary, evidence):
         return Stop(note=note)
     look, sides = looks.searchsorted([n]), endpoint.sides(threshold)
     p = float(StagewiseOrdering(trial, boundary).p_values(look, evidence.statistics[-1:], sides)[0])
@@ -113,9 +112,7 @@ def _first_stop(evidence: Evidence, boundary: Boundary) -> int | None:
     return None if label_of(cuts, labels, look, statistic) == CONTINUE else int(looks[look])
 
 
-def _why_not_here(
-    trial: Trial, boundary: Boundary, evidence: Evidence, in_order: bool
-) -> str | None:
+def _why_not_here(trial: Trial, boundary: Boundary, evidence: Evidence) -> str | None:
     (looks, cuts, labels), n, statistic = boundary, evidence.n, evidence.statistics[-1]
     if n > looks[-1]:
         return f"it would have stopped by n = {looks[-1]:,}"
@@ -124,7 +121,7 @@ def _why_not_here(
         return f"it would not have stopped at n = {n:,}; its next look is at {looks[look]:,}"
     if label_of(cuts, labels, look, statistic) == CONTINUE:
         return "it would not have stopped at these data, but sampled on"
-    if trial.family.discrete and not in_order:
+    if trial.family.discrete and not evidence.in_order:
         # The rate that these data show gives them the best chance that any rate can.
         rate = float(trial.family.estimate(statistic, looks[look]))
         probes = Probes(np.array([look, look]), np.array([statistic, statistic + 1]))

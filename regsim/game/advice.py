@@ -36,9 +36,7 @@ def on_alpha_limit(game: Game, limit: AlphaLimit, policies: dict[str, Outcome]) 
         free = asks(limit.thresholds)
         yield f"{subject} costs {limit.cost} per drug; without it the optimum {free}."
     else:
-        yield f"{subject} costs nothing" + (
-            " that the simulation can detect." if limit.cost.se else "."
-        )
+        yield f"{subject} costs nothing{limit.cost.qualifier}."
     breaches = [
         name
         for name in ("naive", "ban", "own")

@@ -102,4 +102,4 @@ def _payoff(game: Game, position: int, name: str, threshold: Threshold) -> tuple
     design, weights = game.names.index(name), game.weights[SPONSOR, position]
     motives, which = game.motives[design]
     result = game.characteristics(Plan(design, threshold, motives[which[position]]), threshold)
-    return weights @ result.figures, result.standard_error(*weights[:-1].reshape(2, -1))
+    return weights @ result.figures, result.standard_error(weights)

@@ -25,10 +25,11 @@ def read_scenario(scenario: ScenarioLike, changes: Mapping[str, Any] | None = No
         scenario = _read_table(scenario)
     if not changes:
         return Scenario.parse(scenario)
-    table = as_table(as_written(scenario))
+    # Defaults are left out, so that they follow a changed kind as they would in a file.
+    table = as_table(scenario, defaults=False)
     for key, value in changes.items():
         with naming(key):
-            _change(table, key.split("."), as_table(as_written(value)))
+            _change(table, key.split("."), as_table(value, defaults=False))
     return Scenario.parse(table)
 
 
@@ -44,24 +45,16 @@ def _read_table(source: str | PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{source} is not valid TOML: {error}") from None
 
 
-def as_table(value: Any) -> Any:
+def as_table(value: Any, defaults: bool = True) -> Any:
     """A copy made of plain dicts and lists, as a scenario file would hold it."""
     if isinstance(value, Model):
-        value = value.model_dump()
+        tag = {value.tag: value.kind} if isinstance(value, Kind) else {}
+        value = value.model_dump() if defaults else tag | value.given()
     if isinstance(value, Mapping):
-        return {key: as_table(item) for key, item in value.items() if item is not None}
+        return {key: as_table(item, defaults) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        return [as_table(item) for item in value]
+        return [as_table(item, defaults) for item in value]
     return value
-
-
-def as_written(value: Any) -> Any:
-    """A table without the defaults, which must follow a changed kind as they would in a file."""
-    if isinstance(value, Model):
-        value = ({value.tag: value.kind} if isinstance(value, Kind) else {}) | value.given()
-    if isinstance(value, Mapping):
-        return {key: as_written(item) for key, item in value.items()}
-    return [as_written(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def as_toml(scenario: Scenario) -> str:

@@ -7,7 +7,7 @@ All the boxes of one depth are handled together.
 
 import math
 from collections.abc import Iterator
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from functools import cached_property
 from itertools import chain
 
@@ -17,6 +17,7 @@ from regsim.game.choice import utility_ceilings
 from regsim.game.curves import Curve, curve_of
 from regsim.game.game import INFORMED, REGULATOR, SPONSOR, Game
 from regsim.game.regulators import Thresholds, replaced
+from regsim.game.wording import rounded
 from regsim.trials.arrays import Floats
 from regsim.trials.steps import TOP, level_of, ratio_at
 from regsim.trials.thresholds import Threshold
@@ -128,7 +129,7 @@ class Search:
     def _rounder(self, ratios: Ratios, design: int, floor: float) -> Iterator[Ratios]:
         """The policy with one ratio replaced by simple numbers near it, simplest first."""
         nearby = (
-            float(Context(digits, rounding).create_decimal(ratios[design]))
+            rounded(ratios[design], digits, rounding)
             for digits in range(1, 16)
             for rounding in ((ROUND_FLOOR,) if floor else (ROUND_FLOOR, ROUND_CEILING))
         )

@@ -97,7 +97,7 @@ def _expected(
             total = weights[(chosen == design) & (which == index)].sum(axis=0)
             mean += total @ result.figures
             if result.trials:
-                errors.append(result.standard_error(*total[:-1].reshape(2, -1)))
+                errors.append(result.standard_error(total))
     # Designs are simulated on the same patients, so their errors may well add up.
     return float(mean), float(sum(errors))
 

@@ -133,7 +133,7 @@ def _variation(
 def _verb(gain: Gain) -> str:
     if gain.answer != "no difference":
         return gain.answer
-    return "makes no difference" + " that the simulation can detect" * bool(gain.se)
+    return f"makes no difference{gain.qualifier}"
 
 
 def _sentences(scenario: Scenario, baseline: Variation, variations: list[Variation]) -> list[str]:

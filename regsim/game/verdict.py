@@ -36,6 +36,11 @@ class Gain:
             return cls.of(value, one.true_utility_se + other.true_utility_se, tolerance)
         return cls.of(one.utility - other.utility, one.utility_se + other.utility_se, tolerance)
 
+    @property
+    def qualifier(self) -> str:
+        """What has to follow "no difference" where the figures are simulated."""
+        return " that the simulation can detect" if self.se else ""
+
     def __str__(self) -> str:
         return amount(abs(self.value), self.se)
 
@@ -133,8 +138,7 @@ def _on_the_ban(gain: Gain, naive: Outcome, ban: Outcome) -> str:
     if len(banned) == len(ban.thresholds):
         how = " No design is left, so nothing is approved."
     if gain.answer == "no difference":
-        clear = " that the simulation can detect" if gain.se else ""
-        return f"{subject} makes no difference{clear}.{how}"
+        return f"{subject} makes no difference{gain.qualifier}.{how}"
     if gain.answer == "pays":
         return f"{subject} pays: it earns {gain} more per drug than the naive policy.{how}"
     return f"{subject} does not pay: it earns {gain} less per drug than the naive policy.{how}"
@@ -150,8 +154,10 @@ def _on_the_penalty(gain: Gain, uniform: Outcome, optimal: Outcome) -> str:
             f"Treating designs differently pays: the optimal policy {asks(optimal.thresholds)}, "
             f"and earns {gain} more per drug than {same}."
         )
-    clear = " that the simulation can detect" if gain.se else ""
-    return f"Treating designs differently adds nothing{clear}: {same} does as well as any penalty."
+    return (
+        f"Treating designs differently adds nothing{gain.qualifier}: {same} does as well as any "
+        "penalty."
+    )
 
 
 def mechanism(game: Game, naive: Outcome, optimal: Outcome) -> tuple[Mechanism, str]:

@@ -8,6 +8,11 @@ from typing import Any
 from regsim.trials.thresholds import Threshold
 
 
+def rounded(value: float, digits: int, rounding: str) -> float:
+    """To significant digits, in a direction such as ROUND_FLOOR."""
+    return float(Context(digits, rounding).create_decimal(value))
+
+
 def threshold_text(threshold: Threshold, above: float = 0.0) -> str:
     """A ratio that gives the same decisions when pasted into a scenario.
 
@@ -16,7 +21,7 @@ def threshold_text(threshold: Threshold, above: float = 0.0) -> str:
     if not isinstance(threshold, float):
         return str(threshold)
     if float(f"{threshold:.12g}") != threshold:
-        cuts = (float(Context(d, ROUND_FLOOR).create_decimal(threshold)) for d in range(6, 15))
+        cuts = (rounded(threshold, digits, ROUND_FLOOR) for digits in range(6, 15))
         threshold = next((cut for cut in cuts if cut > above * (1 + 1e-9)), threshold)
     return f"{threshold:.15g}"
 
@@ -25,8 +30,8 @@ def interval_text(low: float, high: float) -> str:
     """(low, high], rounded inward so that every number shown inside it belongs there."""
     for digits in range(4, 16):
         # Ratios that tie with an end are a few rounding errors from it.
-        start = float(Context(digits, ROUND_CEILING).create_decimal(low * (1 - 1e-13)))
-        end = float(Context(digits, ROUND_FLOOR).create_decimal(high * (1 + 1e-13)))
+        start = rounded(low * (1 - 1e-13), digits, ROUND_CEILING)
+        end = rounded(high * (1 + 1e-13), digits, ROUND_FLOOR)
         if end - start > (high - low) / 2 or high == math.inf:
             break
     return f"({start:.15g}, {end:.15g}]"

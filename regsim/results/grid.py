@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from regsim.errors import InputError, naming
-from regsim.game.files import ScenarioLike, as_written, read_scenario
+from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.scenario import Scenario
 from regsim.game.wording import settings_text
 from regsim.results.limits import MOST_TASKS
@@ -38,7 +38,6 @@ class Grid:
             raise InputError(
                 f"vary: points × replicates can be at most {MOST_TASKS:,}, not {self.tasks:,}"
             )
-        self._table = as_written(self.base)
         self._columns = {key: _column(values) for key, values in self.values.items()}
 
     def order(self) -> Ints:
@@ -53,7 +52,7 @@ class Grid:
         indices = zip(self.values.items(), np.unravel_index(point, self.shape), strict=True)
         changes = {key: values[index] for (key, values), index in indices}
         with naming(f"at {settings_text(changes, changes)}"):
-            scenario = read_scenario(self._table, changes)
+            scenario = read_scenario(self.base, changes)
             if check:
                 check(scenario)
         if replicate == 0:  # the scenario's own seed, so that it repeats `compare`

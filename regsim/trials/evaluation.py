@@ -87,10 +87,11 @@ class Characteristics:
         deviations = self.looks - self.expected_n[:, None]
         return np.sqrt((self.stopping * deviations**2).sum(axis=1) / self.trials)
 
-    def standard_error(self, per_approval: Floats, per_patient: Floats) -> float:
-        """The standard error of a weighted sum of `approval` and `expected_n`."""
+    def standard_error(self, weights: Floats) -> float:
+        """The standard error of a weighted sum of `figures`."""
         if self.trials is None:
             return 0.0
+        per_approval, per_patient = weights[:-1].reshape(2, -1)
         covariance = (self.approving @ self.looks - self.approval * self.expected_n) / self.trials
         variance = (per_approval * self.approval_se) ** 2 + (per_patient * self.expected_n_se) ** 2
         return float(np.sqrt((variance + 2 * per_approval * per_patient * covariance).sum()))

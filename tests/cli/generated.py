@@ -2,11 +2,8 @@
 
 import math
 
+from game.examples import one_of
 from hypothesis import strategies as st
-
-
-def one_of(*values):
-    return st.sampled_from(values)
 
 
 def table(optional=None, **required):
