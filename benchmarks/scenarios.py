@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 import regsim as rs
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
 from regsim.trials.steps import shared_tables
 
 

@@ -12,8 +12,9 @@ import regsim
 HEAVY = {"mesa", "pandas", "matplotlib", "pyarrow"}
 BELOW = {
     "trials": {"errors"},
-    "game": {"errors", "text", "scenarios", "trials"},
-    "market": {"errors", "trials", "game"},
+    "scenario": {"errors", "text", "trials", "game"},
+    "game": {"errors", "scenario", "trials", "views"},
+    "market": {"errors", "trials", "scenario", "game"},
 }
 
 

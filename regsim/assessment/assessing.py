@@ -15,9 +15,9 @@ from regsim.assessment.samples import Samples, Summary
 from regsim.assessment.series import Series, series_of
 from regsim.assessment.setting import Case, Setting
 from regsim.errors import InputError, naming
-from regsim.game.files import ScenarioLike
-from regsim.game.readers import Literature, posterior
-from regsim.game.stakes import Stakes
+from regsim.scenario.files import ScenarioLike
+from regsim.scenario.readers import Literature, posterior
+from regsim.scenario.stakes import Stakes
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.thresholds import AlphaRule, PValue, Threshold

@@ -14,8 +14,8 @@ from regsim.assessment.tables import TwoByTwo
 from regsim.errors import InputError
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.endpoints import Binary, Endpoint, Normal, Rates
-from regsim.trials.families.family import Family
-from regsim.trials.families.scores import Scale, Scores
+from regsim.trials.statistics.scores import Scale, Scores
+from regsim.trials.statistics.statistic import Statistic
 
 MISS = 0.025  # on each side of an interval
 
@@ -32,9 +32,9 @@ class Estimate:
 class Evidence(ABC):
     """`samples` has one step, or one for each patient so far. The last step is the whole trial."""
 
-    family: Family
+    statistic: Statistic
     statistics: Floats
-    """The family's statistic at each step."""
+    """The statistic's value at each step."""
     first_size = 1
     """The fewest patients that give a statistic: one in each arm, and more for t."""
 
@@ -46,7 +46,9 @@ class Evidence(ABC):
     def log_lrs(self, steps: Ints) -> Floats:
         """The log ratio at these steps. It is 0 until there is a statistic."""
         values, ready = np.zeros(len(steps)), self.sizes[steps] >= self.first_size
-        values[ready] = self.family.log_lr(self.statistics[steps[ready]], self.sizes[steps[ready]])
+        values[ready] = self.statistic.log_lr(
+            self.statistics[steps[ready]], self.sizes[steps[ready]]
+        )
         return values
 
     @cached_property
@@ -58,7 +60,7 @@ class Evidence(ABC):
 
     def tail(self, direction: int) -> float:
         """The null chance of a result as far toward the alternative (+1), or away from it (-1)."""
-        return float(self.family.nominal_p(direction * self.statistics[-1:], self.sizes[-1:])[0])
+        return float(self.statistic.nominal_p(direction * self.statistics[-1:], self.sizes[-1:])[0])
 
     @abstractmethod
     def estimate(self) -> Estimate: ...
@@ -67,7 +69,7 @@ class Evidence(ABC):
 class OfSuccesses(Evidence):
     def __init__(self, endpoint: Binary, samples: Samples) -> None:
         super().__init__(samples)
-        self.family = counts = endpoint.family()
+        self.statistic = counts = endpoint.statistic()
         self.statistics = counts.reported(samples.total[0], self.sizes)
         self._null_rate = counts.urn(counts.null)[0]
 
@@ -105,14 +107,14 @@ class _AsObserved:
 
 
 class _OfScores(Evidence):
-    family: Scores
+    statistic: Scores
 
     def _observe(self, endpoint: Normal | Rates, information: Floats) -> None:
-        self.family = endpoint.family()
-        self.family.scale = _AsObserved(endpoint, self.sizes, information)
+        self.statistic = endpoint.statistic()
+        self.statistic.scale = _AsObserved(endpoint, self.sizes, information)
         # Data in order may open with a run of patients in one arm.
         opening = int(np.count_nonzero(self.samples.balance == 0))
-        self.first_size = max(opening + 1, self.family.fewest_patients)
+        self.first_size = max(opening + 1, self.statistic.fewest_patients)
 
 
 class OfMeans(_OfScores):
@@ -122,7 +124,7 @@ class OfMeans(_OfScores):
         self._observe(endpoint, balance := samples.balance)
         if endpoint.sd != "unknown":
             self._sd, self._df = endpoint.sd, math.inf
-            self.statistics = self.family.drift(samples.difference) * balance
+            self.statistics = self.statistic.drift(samples.difference) * balance
             return
         df = self.sizes - samples.arms
         sd = np.sqrt(samples.squares.sum(axis=0) / np.maximum(df, 1))
@@ -130,7 +132,7 @@ class OfMeans(_OfScores):
         if not self._sd > 0:
             cause = "none was given" if math.isnan(self._sd) else "the outcomes do not vary"
             raise InputError(f"data: with unknown sd, t needs the sample's own sd, but {cause}")
-        scores = self.family.direction * (samples.difference - baseline) * np.sqrt(balance)
+        scores = self.statistic.direction * (samples.difference - baseline) * np.sqrt(balance)
         self.statistics = np.divide(scores, sd, np.zeros(len(sd)), where=sd > 0).clip(-1e100, 1e100)
 
     def estimate(self) -> Estimate:
@@ -154,7 +156,7 @@ class OfEvents(_OfScores):
         self.surplus = samples.difference * samples.balance
         """Events among the treated, less those expected."""
         self.variance = samples.balance * variance * (0 < rate < 1)
-        self.statistics = self.family.direction * self.surplus * endpoint.spread
+        self.statistics = self.statistic.direction * self.surplus * endpoint.spread
         self._log_odds_ratio = endpoint.standardised(endpoint.alternative) * endpoint.spread
 
     def _table(self, step: int) -> TwoByTwo:
@@ -164,7 +166,7 @@ class OfEvents(_OfScores):
         return np.array([self._table(step).log_lr(self._log_odds_ratio) for step in steps])
 
     def tail(self, direction: int) -> float:
-        return self._table(-1).tail(direction * self.family.direction)
+        return self._table(-1).tail(direction * self.statistic.direction)
 
     def estimate(self) -> Estimate:
         value, low, high = self._table(-1).odds_ratio(MISS)

@@ -8,12 +8,12 @@ import numpy as np
 from regsim.assessment.evidence import Evidence
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
-from regsim.trials.designs import Design, Motive
+from regsim.trials.designs import Design, SponsorType
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.evaluation import DEFAULT_SAMPLING, share_se
-from regsim.trials.families.family import Probes
 from regsim.trials.replay import first_stops
 from regsim.trials.stagewise import StagewiseOrdering
+from regsim.trials.statistics.statistic import Probes
 from regsim.trials.thresholds import PValue, Threshold
 from regsim.trials.ties import reaches
 from regsim.trials.trial import Trial
@@ -38,15 +38,20 @@ def approves(evidence: Evidence, threshold: Threshold, design: Design | None) ->
     if isinstance(threshold, PValue):
         return _significant(evidence, threshold.p, threshold.sides)
     planned = design.schedule() if design and not design.fixed_sample else np.array([evidence.n])
-    looks, family = planned[planned >= min(evidence.first_size, planned[-1])], evidence.family
+    looks, test_statistic = (
+        planned[planned >= min(evidence.first_size, planned[-1])],
+        evidence.statistic,
+    )
     if evidence.n > looks[-1]:
         # All the alpha is spent, so data that overrun are held to the last look's nominal level.
-        cut = family.alpha_region(looks, threshold).upper[-1:]
-        level = family.nominal_p(np.ceil(cut) if family.discrete else cut, looks[-1:])[0]
+        cut = test_statistic.alpha_region(looks, threshold).upper[-1:]
+        level = test_statistic.nominal_p(
+            np.ceil(cut) if test_statistic.discrete else cut, looks[-1:]
+        )[0]
         return bool(level > 0) and _significant(evidence, threshold.sides * level, threshold.sides)
     # Data that fall between the planned looks count as one more look.
     looks = np.union1d(looks, evidence.n)
-    region = family.alpha_region(looks, threshold)
+    region = test_statistic.alpha_region(looks, threshold)
     return bool(region.holds(looks.searchsorted([evidence.n]), evidence.statistics[-1:])[0])
 
 
@@ -56,7 +61,7 @@ def _significant(evidence: Evidence, level: float, sides: int) -> bool:
 
 
 def _as_run(evidence: Evidence, endpoint: Endpoint, design: Design) -> Trial:
-    trial = Trial(endpoint, design, evidence.family)
+    trial = Trial(endpoint, design, evidence.statistic)
     trial.looks = trial.looks[trial.looks >= evidence.first_size]
     return trial
 
@@ -79,7 +84,7 @@ def stop_of(
     endpoint: Endpoint,
     design: Design,
     threshold: Threshold | None,
-    motive: Motive,
+    motive: SponsorType,
 ) -> Stop:
     trial, n = _as_run(evidence, endpoint, design), evidence.n
     looks = trial.looks
@@ -87,7 +92,7 @@ def stop_of(
         return Stop(note="where it stops depends on a threshold, and none was given")
     if not len(looks):
         return Stop(note=f"it has no look at n = {n:,}")
-    boundary = trial.boundary(trial.region(threshold or math.inf), motive=motive)
+    boundary = trial.boundary(trial.region(threshold or math.inf), sponsor=motive)
     stops_at = _first_stop(evidence, boundary) if evidence.in_order else None
     if stops_at is not None and stops_at < n:
         return Stop(stops_at=stops_at, note=f"it would have stopped at patient {stops_at:,}")
@@ -98,7 +103,7 @@ def stop_of(
     se = (
         0.0
         if trial.is_exact
-        else sides * share_se(p / sides, DEFAULT_SAMPLING.afforded(trial).trials)
+        else sides * share_se(p / sides, DEFAULT_SAMPLING.for_trial(trial).trials)
     )
     return Stop(p, float(se), stops_at)
 
@@ -121,10 +126,10 @@ def _why_not_here(trial: Trial, boundary: Boundary, evidence: Evidence) -> str |
         return f"it would not have stopped at n = {n:,}; its next look is at {looks[look]:,}"
     if label_of(cuts, labels, look, statistic) == CONTINUE:
         return "it would not have stopped at these data, but sampled on"
-    if trial.family.discrete and not evidence.in_order:
+    if trial.statistic.discrete and not evidence.in_order:
         # The rate that these data show gives them the best chance that any rate can.
-        rate = float(trial.family.estimate(statistic, looks[look]))
+        rate = float(trial.statistic.estimate(statistic, looks[look]))
         probes = Probes(np.array([look, look]), np.array([statistic, statistic + 1]))
-        if np.diff(trial.family.crossings(boundary, rate, probes).tails)[0] == 0:
+        if np.diff(trial.statistic.crossings(boundary, rate, probes).tails)[0] == 0:
             return "it would have stopped sooner, in whatever order these outcomes came"
     return None

@@ -55,6 +55,6 @@ def _stratified(trials: list[OfEvents], sides: int) -> tuple[Estimate, float]:
         return Estimate("odds ratio", math.nan, (0.0, math.inf), method), 1.0
     reach = -scipy.special.ndtri(MISS) / math.sqrt(variance)
     value, low, high = np.exp((surplus / variance + np.array([0, -reach, reach])).clip(-700, 700))
-    z = trials[0].family.direction * surplus / math.sqrt(variance)
+    z = trials[0].statistic.direction * surplus / math.sqrt(variance)
     p = sides * scipy.special.ndtr(-abs(z) if sides == 2 else -z)
     return Estimate("odds ratio", float(value), (float(low), float(high)), method), float(p)

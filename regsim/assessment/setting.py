@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from regsim.assessment.samples import Samples
 from regsim.errors import InputError, naming, unknown
-from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
-from regsim.game.readers import Bayesian, Bettor, Frequentist, Reader
-from regsim.game.stakes import Stakes
-from regsim.trials.designs import ANY_SPONSOR, Design, Motive
+from regsim.scenario.files import ScenarioLike, read_scenario
+from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader
+from regsim.scenario.stakes import Stakes
+from regsim.trials.designs import ANY_SPONSOR, Design, SponsorType
 from regsim.trials.endpoints import Binary, Endpoint, Rates
 from regsim.trials.schema import checked, number
 from regsim.trials.simulation import check_threshold
@@ -26,7 +26,7 @@ class Case(NamedTuple):
     name: str | None
     design: Design | None
     threshold: Threshold | None
-    motive: Motive = ANY_SPONSOR
+    motive: SponsorType = ANY_SPONSOR
 
 
 class Setting:

@@ -55,7 +55,7 @@ def assess(
 ) -> None:
     """See what each reader and regulator would make of real data."""
     import regsim
-    from regsim.game.files import parse_value
+    from regsim.scenario.files import parse_value
     from regsim.views.assessments import assessment_view
 
     def given(**options: str | None) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from regsim.cli.shared import (
 )
 from regsim.errors import InputError, needing
 from regsim.outputs import check_plot_file
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
 
 if TYPE_CHECKING:
     from regsim.results.result import Result
@@ -66,7 +66,7 @@ def scenarios(
     elif name in bundled() and not sets:  # as it was written, with its comments
         typer.echo(bundled()[name].read_bytes(), nl=False)
     else:
-        from regsim.game.files import as_toml
+        from regsim.scenario.files import as_toml
 
         typer.echo(as_toml(scenario_from(name, sets)).encode(), nl=False)
 
@@ -158,14 +158,14 @@ def design(
     Thresholds are the first regulator's. --plot draws each boundary over sample paths.
     """
     import regsim
-    from regsim.views.blueprints import blueprints_view
+    from regsim.views.protocols import protocols_view
 
     scenario = scenario_from(source, sets)
     check_plot_file(plot, force)
     found = regsim.design(scenario, power)
     if plot:
         regsim.plots.save(regsim.plots.boundaries(found), plot)
-    present(scenario.title, found, lambda: blueprints_view(found, power, every_look), json, plot)
+    present(scenario.title, found, lambda: protocols_view(found, power, every_look), json, plot)
 
 
 def sweep(

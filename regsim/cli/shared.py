@@ -9,7 +9,7 @@ import typer
 from regsim.errors import InputError, naming
 
 if TYPE_CHECKING:
-    from regsim.game.scenario import Scenario
+    from regsim.scenario.scenario import Scenario
     from regsim.views.sections import Section
 
 Source = Annotated[str, typer.Argument(metavar="SCENARIO", help="A TOML file or a bundled name.")]
@@ -37,7 +37,7 @@ def pairs(option: str, texts: Iterable[str] | None, parse: Callable[[str], Any])
 
 
 def scenario_from(source: str, sets: list[str] | None) -> "Scenario":
-    from regsim.game.files import parse_value, read_scenario
+    from regsim.scenario.files import parse_value, read_scenario
 
     return read_scenario(source, pairs("--set", sets, parse_value))
 

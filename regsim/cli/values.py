@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from regsim.errors import InputError
-from regsim.game.files import parse_value
 from regsim.results.limits import MOST_TASKS
+from regsim.scenario.files import parse_value
 
 
 def parse_values(text: str) -> list[Any]:

@@ -9,8 +9,8 @@ from regsim.game.implied import ImpliedStakes
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.verdict import Gain
-from regsim.game.wording import amount, asks, interval_text, listed
 from regsim.trials.thresholds import Threshold
+from regsim.views.wording import amount, asks, interval_text, listed
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from functools import cache, partial
 from regsim.game.curves import SEARCH_SAMPLE
 from regsim.game.game import Game
 from regsim.game.outcome import utility
-from regsim.game.regulators import Thresholds, replaced
+from regsim.scenario.regulators import Thresholds, replaced
 from regsim.trials.designs import Fixed
 from regsim.trials.endpoints import Normal
 from regsim.trials.evaluation import DEFAULT_SAMPLING, evaluate
-from regsim.trials.families.allocated import Allocated
 from regsim.trials.schema import MOST_PATIENTS
+from regsim.trials.statistics.allocated import Allocated
 from regsim.trials.thresholds import SMALLEST_SHAPE_ALPHA, AlphaRule, Shape, Spending
 from regsim.trials.trial import Trial
 
@@ -52,7 +52,7 @@ def families_for(trial: Trial) -> dict[str, Family]:
     """The families that can be searched in a moment."""
     if len(trial.looks) <= MOST_LOOKS:
         return SHAPES | SPENDING
-    return SPENDING if trial.family.discrete and len(trial.looks) <= MOST_LOOKS_ON_COUNTS else {}
+    return SPENDING if trial.statistic.discrete and len(trial.looks) <= MOST_LOOKS_ON_COUNTS else {}
 
 
 def best_levels(game: Game, optimal: Thresholds) -> dict[str, dict[str, BestLevel]]:
@@ -103,7 +103,7 @@ def ceiling(game: Game) -> float | None:
 
     Steering puts the hidden prognosis into the data, which this bound leaves out, so it is None.
     """
-    scenario, endpoint, family = game.scenario, game.scenario.endpoint, game.trials[0].family
+    scenario, endpoint, family = game.scenario, game.scenario.endpoint, game.trials[0].statistic
     if getattr(endpoint, "hidden", 0) and any(trial.design.steerable for trial in game.trials):
         return None
     if isinstance(family, Allocated):  # as if every covariate were perfectly balanced

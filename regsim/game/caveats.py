@@ -8,10 +8,10 @@ from regsim.game import boundaries
 from regsim.game.game import SPONSOR, Game, Plan
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome
-from regsim.game.readers import Frequentist
-from regsim.game.regulators import Thresholds
-from regsim.game.wording import listed
+from regsim.scenario.readers import Frequentist
+from regsim.scenario.regulators import Thresholds
 from regsim.trials.thresholds import Threshold
+from regsim.views.wording import listed
 
 
 def caveats_under(game: Game, policies: Iterable[Thresholds]) -> list[str]:
@@ -22,7 +22,7 @@ def caveats_under(game: Game, policies: Iterable[Thresholds]) -> list[str]:
         for trial, threshold in zip(game.trials, thresholds, strict=True)
         for caveat in trial.caveats(threshold)
     ]
-    if any(not pilot.trial.family.discrete for pilot in game.pilots.values()):
+    if any(not pilot.trial.statistic.discrete for pilot in game.pilots.values()):
         found.append("Sponsors read a continuous pilot's result to within one of 200 classes.")
     if any(isinstance(reader, Frequentist) for reader in game.scenario.readers):
         found += _on_p_values(game)
@@ -39,7 +39,7 @@ def _on_p_values(game: Game) -> Iterator[str]:
                 "Where earlier trials move a stopping rule, the frequentist reader rounds "
                 "their evidence up, so its p-values are slightly too large."
             )
-        if not (trial.quickened() if moved else trial).is_exact:
+        if not (trial.simulated_if_slow() if moved else trial).is_exact:
             yield "Some of the frequentist reader's p-values come from simulated trials."
 
 

@@ -154,7 +154,7 @@ class Smooth(Tabulated):
             self.alpha_doubt = 1e-9
             self.payoff_doubts += self.tolerance / 5
         else:
-            trials = SEARCH_SAMPLE.afforded(self.trial).trials
+            trials = SEARCH_SAMPLE.for_trial(self.trial).trials
             # Half the standard error of a utility, at a power of 3/4 and an alpha of 0.15/(P·W).
             self.tolerance = (
                 stakes.prior_effective * math.sqrt((0.2 + 0.15 * stakes.pw) / trials) / 2
@@ -217,7 +217,7 @@ class Table(Tabulated):
         super().__init__(game, design)
         cells = int(self.trial.looks.sum()) + len(self.trial.looks)
         affordable = self.MOST_WORK / (cells + 20_000) / len(game.motives[design][0])
-        self.exact = self.trial.family.discrete and cells <= affordable
+        self.exact = self.trial.statistic.discrete and cells <= affordable
         if self.exact:
             self._tabulate(np.unique([-TOP, *every_log_ratio(self.trial).clip(-TOP, TOP), TOP]))
         else:
@@ -251,6 +251,6 @@ class Table(Tabulated):
 
 def curve_of(game: Game, design: int) -> Curve:
     trial = game.trials[design]
-    if not trial.design.monotone or (trial.design.personal and trial.family.discrete):
+    if not trial.design.monotone or (trial.design.personal and trial.statistic.discrete):
         return Table(game, design)
-    return Steps(game, design) if trial.family.discrete else Smooth(game, design)
+    return Steps(game, design) if trial.statistic.discrete else Smooth(game, design)

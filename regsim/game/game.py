@@ -13,14 +13,19 @@ import numpy as np
 
 from regsim.game.choice import choices
 from regsim.game.population import Drugs, Pilot, positions
-from regsim.game.readers import posterior
-from regsim.game.regulators import Thresholds
-from regsim.game.scenario import Scenario
-from regsim.game.stakes import Payoff
+from regsim.scenario.readers import posterior
+from regsim.scenario.regulators import Thresholds
+from regsim.scenario.scenario import Scenario
+from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.designs import ANY_SPONSOR, Motive
-from regsim.trials.evaluation import DEFAULT_SAMPLING, Characteristics, Sampling, characteristics
+from regsim.trials.designs import ANY_SPONSOR, SponsorType
+from regsim.trials.evaluation import (
+    DEFAULT_SAMPLING,
+    OperatingCharacteristics,
+    Sampling,
+    characteristics,
+)
 from regsim.trials.replay import Replay
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import Threshold
@@ -33,7 +38,7 @@ class Plan(NamedTuple):
     design: int
     goal: Threshold
     """The threshold that the sponsor aims for."""
-    motive: Motive = ANY_SPONSOR
+    motive: SponsorType = ANY_SPONSOR
 
 
 class Game:
@@ -97,10 +102,10 @@ class Game:
             row[: len(menu)] = [self.names.index(name) for name in menu]
         return ranks[self.groups]
 
-    def _motives(self, design: int) -> tuple[list[Motive], Ints]:
+    def _motives(self, design: int) -> tuple[list[SponsorType], Ints]:
         """The distinct motives that a design heeds, and the index of each position's."""
-        indices: dict[Motive, int] = {}
-        heeded, users = self.trials[design].design.heeded, (self.ranks == design).any(axis=1)
+        indices: dict[SponsorType, int] = {}
+        heeded, users = self.trials[design].design.as_seen, (self.ranks == design).any(axis=1)
         users[0] |= not users.any()
         which = [
             indices.setdefault(heeded(position.motive), len(indices)) if uses else 0
@@ -118,7 +123,9 @@ class Game:
         trial, boundary = self.trials[plan.design], self.boundary(plan, plan.goal)
         moved = boundary._replace(cuts=boundary.cuts - head_start)
         # A round has dozens of head starts, and an exact ordering would recompute each of them.
-        return StagewiseOrdering(trial.quickened() if head_start else trial, moved, self._replay)
+        return StagewiseOrdering(
+            trial.simulated_if_slow() if head_start else trial, moved, self._replay
+        )
 
     def _boundary(self, plan: Plan, applied: Threshold) -> Boundary:
         design, goal, motive = plan
@@ -127,16 +134,16 @@ class Game:
 
     def characteristics(
         self, plan: Plan, applied: Threshold, sampling: Sampling = DEFAULT_SAMPLING
-    ) -> Characteristics:
+    ) -> OperatingCharacteristics:
         exact = self.searched[plan.design].is_exact  # then one evaluation serves every sample
         return self._evaluations(plan, applied, DEFAULT_SAMPLING if exact else sampling)
 
     def _characteristics(
         self, plan: Plan, applied: Threshold, sampling: Sampling
-    ) -> Characteristics:
+    ) -> OperatingCharacteristics:
         trial = (self.trials if sampling == DEFAULT_SAMPLING else self.searched)[plan.design]
         region, boundary = self.region(plan.design, applied), self.boundary(plan, applied)
-        sampling, lean = sampling.afforded(trial), plan.motive.lean
+        sampling, lean = sampling.for_trial(trial), plan.motive.lean
         effects = self.drugs.effects
         return characteristics(trial, effects, boundary, region, sampling, lean, self._replay)
 

@@ -37,7 +37,7 @@ def implied_stakes(game: Game, design: int, rule: PValue | AlphaRule) -> Implied
         return np.array([result.approval[0], result.approval[1] - cost / stakes.prior_effective])
 
     # Simulated chances, and counts over many looks, move by jerks that a wide step smooths over.
-    approximate = not trial.is_exact or (trial.family.discrete and len(trial.looks) > 1)
+    approximate = not trial.is_exact or (trial.statistic.discrete and len(trial.looks) > 1)
     here, steps = trade(0), [0.4 * 2**k for k in range(0 if approximate else -9, 6)]
     stricter, laxer = (
         next((moved for step in steps if (moved := trade(sign * step))[0] != here[0]), here)
@@ -50,5 +50,5 @@ def implied_stakes(game: Game, design: int, rule: PValue | AlphaRule) -> Implied
         return float((end[1] - start[1]) / (end[0] - start[0])) if end[0] != start[0] else otherwise
 
     interval = rate(here, laxer, 0.0), rate(stricter, here, math.inf)
-    one_count = trial.family.discrete and not approximate and interval[0] < interval[1]
+    one_count = trial.statistic.discrete and not approximate and interval[0] < interval[1]
     return ImpliedStakes(rate(stricter, laxer, 0.0), interval if one_count else None, approximate)

@@ -16,11 +16,11 @@ import numpy as np
 from regsim.game.choice import utility_ceilings
 from regsim.game.curves import Curve, curve_of
 from regsim.game.game import INFORMED, REGULATOR, SPONSOR, Game
-from regsim.game.regulators import Thresholds, replaced
-from regsim.game.wording import rounded
+from regsim.scenario.regulators import Thresholds, replaced
 from regsim.trials.arrays import Floats
 from regsim.trials.steps import TOP, level_of, ratio_at
 from regsim.trials.thresholds import Threshold
+from regsim.views.wording import rounded
 
 Ratios = tuple[float, ...]
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from regsim.game.choice import NO_TRIAL
 from regsim.game.game import Game, Plan
-from regsim.game.regulators import Thresholds
-from regsim.game.scenario import NO_TRIAL_NAME
-from regsim.game.stakes import Payoff
+from regsim.scenario.regulators import Thresholds
+from regsim.scenario.scenario import NO_TRIAL_NAME
+from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import same_decisions
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
@@ -118,7 +118,7 @@ def _responses(game: Game, chosen: np.ndarray) -> dict[str, dict[str, float]]:
 
 def _meaning(game: Game, design: int, threshold: Threshold) -> Meaning:
     trial, region, interval = game.trials[design], game.region(design, threshold), None
-    if trial.family.discrete and isinstance(threshold, float) and threshold < math.inf:
+    if trial.statistic.discrete and isinstance(threshold, float) and threshold < math.inf:
         boundary = game.boundary(Plan(design, threshold), threshold)
         with np.errstate(over="ignore"):
             low, high = np.exp(same_decisions(trial, region, boundary)).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from regsim.game.choice import choices
 from regsim.game.curves import Curve
 from regsim.game.game import Game, Plan
-from regsim.game.sponsors import Selfish
+from regsim.scenario.sponsors import Selfish
 from regsim.trials.designs import Fixed, Target
 from regsim.trials.steps import TOP, ratio_at
 

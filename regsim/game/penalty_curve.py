@@ -7,11 +7,11 @@ import numpy as np
 
 from regsim.errors import unknown
 from regsim.game.curves import SEARCH_SAMPLE
-from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.outcome import utility
 from regsim.game.paper import the_two_designs
-from regsim.game.regulators import Thresholds, replaced
+from regsim.scenario.files import ScenarioLike, read_scenario
+from regsim.scenario.regulators import Thresholds, replaced
 from regsim.trials.arrays import Floats
 
 MOST_DECADES = 16

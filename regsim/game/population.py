@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsim.game.readers import posterior
-from regsim.game.scenario import Scenario
-from regsim.game.stakes import Truth, Weighted
+from regsim.scenario.readers import posterior
+from regsim.scenario.scenario import Scenario
+from regsim.scenario.stakes import Truth, Weighted
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary
-from regsim.trials.designs import Fixed, Motive
-from regsim.trials.families import family
+from regsim.trials.designs import Fixed, SponsorType
+from regsim.trials.statistics import statistic
 from regsim.trials.trial import Trial
 
 
@@ -19,7 +19,10 @@ class Drugs:
 
     def __init__(self, scenario: Scenario) -> None:
         prior, truth = scenario.stakes.prior_effective, scenario.truth or Truth()
-        self.effects: list[family.Truth] = [scenario.endpoint.null, scenario.endpoint.alternative]
+        self.effects: list[statistic.Effect] = [
+            scenario.endpoint.null,
+            scenario.endpoint.alternative,
+        ]
         self.share = prior if truth.share is None else truth.share
         works, within = [False, True], [1.0, 1.0]
         listed: list[tuple[Weighted, ...] | None] = [truth.ineffective, truth.effective]
@@ -34,7 +37,7 @@ class Drugs:
         """Each effect's real chance among the drugs that work, or among those that do not."""
         self.real = self.within * np.where(self.works, self.share, 1 - self.share)
         self.assumed = self.believed(prior)
-        self._family = scenario.endpoint.family()
+        self._family = scenario.endpoint.statistic()
         self._sides = [np.flatnonzero(self.within * (self.works == side)) for side in (0, 1)]
 
     def draw(self, effective: Bools, chances: Floats) -> Floats:
@@ -59,17 +62,19 @@ class Pilot:
     def __init__(self, scenario: Scenario, patients: int) -> None:
         self.trial = Trial(scenario.endpoint, Fixed(n=patients))
         self.boundary = Boundary.to_the_end(self.trial.looks)
-        self.lowest, typical = self.trial.family.outcomes(patients)
-        self.log_lr = self.trial.family.log_lr(typical, np.full(len(typical), patients))
+        self.lowest, typical = self.trial.statistic.outcomes(patients)
+        self.log_lr = self.trial.statistic.log_lr(typical, np.full(len(typical), patients))
 
-    def chances(self, effect: family.Truth) -> Floats:
-        probes = family.Probes(np.zeros(len(self.lowest), np.int64), self.lowest)
-        return -np.diff(self.trial.family.crossings(self.boundary, effect, probes).tails, append=0)
+    def chances(self, effect: statistic.Effect) -> Floats:
+        probes = statistic.Probes(np.zeros(len(self.lowest), np.int64), self.lowest)
+        return -np.diff(
+            self.trial.statistic.crossings(self.boundary, effect, probes).tails, append=0
+        )
 
     def signals(self, keys: Keys, effects: Floats) -> Ints:
         """Run one pilot for each key."""
         trial, head_starts = self.trial, np.zeros(len(keys))
-        stops = trial.family.sample(self.boundary, trial.looks, keys, effects, head_starts)
+        stops = trial.statistic.sample(self.boundary, trial.looks, keys, effects, head_starts)
         return self.lowest.searchsorted(stops.statistic, side="right") - 1
 
 
@@ -77,7 +82,7 @@ class Position(NamedTuple):
     """What a sponsor is and knows when it chooses: its group, and what its pilot showed."""
 
     group: int
-    motive: Motive
+    motive: SponsorType
     chances: Floats
     """For each effect, the chance that a drug with that effect has a sponsor in this position."""
 

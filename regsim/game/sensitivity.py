@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from regsim.errors import InputError
-from regsim.game.files import read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import outcome
-from regsim.game.regulators import Thresholds
-from regsim.game.scenario import Scenario
 from regsim.game.verdict import Gain
-from regsim.game.wording import amount, listed
+from regsim.scenario.files import read_scenario
+from regsim.scenario.regulators import Thresholds
+from regsim.scenario.scenario import Scenario
 from regsim.trials.priors import Prior
 from regsim.trials.thresholds import Threshold
+from regsim.views.wording import amount, listed
 
 EVERYONE_FREE = "every sponsor free to choose"
 
@@ -63,10 +63,10 @@ def sensitivity(optimiser: Optimiser) -> Sensitivity:
 
 def _changes(scenario: Scenario) -> Iterator[tuple[str, dict[str, Any]]]:
     endpoint, stakes = scenario.endpoint, scenario.stakes
-    null, alternative, family = endpoint.null, endpoint.alternative, endpoint.family()
+    null, alternative, test_statistic = endpoint.null, endpoint.alternative, endpoint.statistic()
     # A prior is stood in for by twenty of its quantiles.
     count = 20 if isinstance(alternative, Prior) else 1
-    distances = family.effects(alternative, (np.arange(count) + 0.5) / count) - null
+    distances = test_statistic.effects(alternative, (np.arange(count) + 0.5) / count) - null
     halved = [float(f"{null + distance / 2:.10g}") for distance in distances]
     side = alternative.direction(null) if isinstance(alternative, Prior) else np.sign(distances[0])
     typical = side * np.median(abs(distances))

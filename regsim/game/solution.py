@@ -6,17 +6,17 @@ from regsim.game import advice, boundaries
 from regsim.game.advice import AlphaLimit
 from regsim.game.boundaries import BestLevel
 from regsim.game.caveats import caveats_of_solution
-from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.implied import ImpliedStakes, implied_stakes
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.paper import Paper, deterrence, least_credibility, paper, the_two_designs
-from regsim.game.regulators import NAMED_POLICIES, Committed, Policy
-from regsim.game.scenario import Scenario
 from regsim.game.sensitivity import Sensitivity
 from regsim.game.sensitivity import sensitivity as vary_assumptions
 from regsim.game.verdict import Verdict, verdict
+from regsim.scenario.files import ScenarioLike, read_scenario
+from regsim.scenario.regulators import NAMED_POLICIES, Committed, Policy
+from regsim.scenario.scenario import Scenario
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from regsim.game.game import Game
 from regsim.game.outcome import Outcome
-from regsim.game.scenario import NO_TRIAL_NAME
-from regsim.game.wording import amount, asks, listed, percent, threshold_text
+from regsim.scenario.scenario import NO_TRIAL_NAME
+from regsim.views.wording import amount, asks, listed, percent, threshold_text
 
 Answer = Literal["pays", "loses", "no difference"]
 Mechanism = Literal["deterrence", "stronger evidence", "both", "none"]

@@ -6,11 +6,11 @@ import mesa
 import numpy as np
 
 from regsim.game.choice import NO_TRIAL
-from regsim.game.readers import Literature, Reader, Reading
-from regsim.game.regulators import Regulator, Thresholds
-from regsim.game.sponsors import Sponsor
 from regsim.market.rounds import Batch, Round
 from regsim.market.strategies import CARRY_ON, Strategy
+from regsim.scenario.readers import Literature, Reader, Reading
+from regsim.scenario.regulators import Regulator, Thresholds
+from regsim.scenario.sponsors import Sponsor
 from regsim.trials.arrays import Bools
 from regsim.trials.randomness import Purpose, stream
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from regsim.game.optimiser import Optimiser
-from regsim.game.regulators import Thresholds
 from regsim.market.model import Market
 from regsim.market.rounds import Round
+from regsim.scenario.regulators import Thresholds
 from regsim.trials.arrays import Bools, Floats, Ints
 
 TABLES = ("trials", "rounds", "readings")

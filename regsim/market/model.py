@@ -8,12 +8,12 @@ import numpy as np
 from regsim.game.choice import NO_TRIAL
 from regsim.game.game import Plan
 from regsim.game.optimiser import Optimiser
-from regsim.game.regulators import Thresholds
 from regsim.market.agents import ReaderAgent, RegulatorAgent, SponsorAgent
 from regsim.market.draws import Draws, Intake
 from regsim.market.publication import literature
 from regsim.market.rounds import Batch, Options, Round
 from regsim.market.strategies import STRATEGIES
+from regsim.scenario.regulators import Thresholds
 from regsim.trials.arrays import Ints
 from regsim.trials.randomness import Purpose, stream
 
@@ -106,7 +106,7 @@ class Market(mesa.Model):
             carried = head_starts = np.zeros(len(sponsors))
             if attempt > 1 and self.regulators[regulator].kind.evidence == "registered":
                 carried = round.log_lr[sponsors]
-                head_starts = game.trials[design].family.head_start(carried)
+                head_starts = game.trials[design].statistic.head_start(carried)
             keys = self.draws.keys(Purpose.PATIENTS, round.number, sponsors, attempt)
             effects = round.intake.effect[sponsors]
             yield Batch(

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from regsim.game.readers import Literature
 from regsim.market.rounds import Batch, Round
+from regsim.scenario.readers import Literature
 from regsim.trials.arrays import Bools, Floats, Ints
 
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
@@ -41,7 +41,7 @@ def _p_values(batch: Batch) -> Floats:
         # Each head start makes a rule of its own, so they are rounded to a few. Rounding up lets
         # more trials stop early with approval, which can only raise a p-value.
         steps = np.ceil(np.arcsinh(batch.carried) / EVIDENCE_STEP)
-        head_starts = trial.family.head_start(np.sinh(steps * EVIDENCE_STEP))
+        head_starts = trial.statistic.head_start(np.sinh(steps * EVIDENCE_STEP))
     sides = trial.endpoint.sides(batch.plan.goal)
     for head_start in set(head_starts.tolist()):
         rows, ordering = head_starts == head_start, batch.game.ordering(batch.plan, head_start)

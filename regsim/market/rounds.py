@@ -7,11 +7,11 @@ import numpy as np
 
 from regsim.game.choice import NO_TRIAL
 from regsim.game.game import Game, Plan
-from regsim.game.readers import Reading
-from regsim.game.regulators import Submissions, Thresholds
 from regsim.market.draws import Intake
+from regsim.scenario.readers import Reading
+from regsim.scenario.regulators import Submissions, Thresholds
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
-from regsim.trials.families.family import NO_PATHS, Stops
+from regsim.trials.statistics.statistic import NO_PATHS, Stops
 from regsim.trials.thresholds import Threshold
 
 
@@ -61,7 +61,7 @@ class Batch:
         trial = self.game.trials[self.plan.design]
         self.stops = self._sample(NO_PATHS)
         self.n = trial.looks[self.stops.look]
-        self.log_lr = trial.family.log_lr(self.stops.statistic, self.n)
+        self.log_lr = trial.statistic.log_lr(self.stops.statistic, self.n)
 
     @property
     def stopping_head_starts(self) -> Floats:
@@ -71,7 +71,7 @@ class Batch:
 
     def _sample(self, paths: Floats) -> Stops:
         game, plan = self.game, self.plan
-        return game.trials[plan.design].family.leaning(plan.motive.lean).sample(
+        return game.trials[plan.design].statistic.leaning(plan.motive.lean).sample(
             game.boundary(plan, plan.goal), game.steps, self.keys, self.effects,
             self.stopping_head_starts, paths,
         )  # fmt: skip
@@ -86,7 +86,7 @@ class Batch:
         paths = np.full((min(most, len(self.keys)), len(trial.looks)), np.nan)
         self._sample(paths)
         seen = np.nonzero(~np.isnan(paths))
-        paths[seen] = trial.family.log_lr(paths[seen], trial.looks[seen[1]])
+        paths[seen] = trial.statistic.log_lr(paths[seen], trial.looks[seen[1]])
         return paths
 
 

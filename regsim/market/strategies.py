@@ -13,8 +13,8 @@ import scipy
 
 from regsim.game.choice import INDIFFERENCE, NO_TRIAL, choices
 from regsim.game.game import Game
-from regsim.game.regulators import Thresholds
 from regsim.market.rounds import Options, Round
+from regsim.scenario.regulators import Thresholds
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.randomness import uniforms
 

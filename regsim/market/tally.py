@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from regsim.game.game import Game
-from regsim.game.scenario import NO_TRIAL_NAME
 from regsim.market.log import Log
 from regsim.market.rounds import Options
+from regsim.scenario.scenario import NO_TRIAL_NAME
 from regsim.trials.arrays import Floats
 from regsim.trials.evaluation import share_se
 

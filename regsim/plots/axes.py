@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from regsim.game.wording import value_text
 from regsim.plots.canvas import fitted
+from regsim.views.wording import value_text
 
 MOST_TICKS = 12
 

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from regsim.game.blueprints import Blueprint
-from regsim.game.wording import threshold_text
+from regsim.game.protocols import Protocol
 from regsim.palette import BLACK, GREEN, GREY, VERMILION, design_colours
 from regsim.plots.canvas import canvas, fitted, legend
+from regsim.views.wording import threshold_text
 
 if TYPE_CHECKING:
     from regsim.assessment.assessing import Assessment
@@ -20,20 +20,20 @@ if TYPE_CHECKING:
 PATHS = 15
 
 
-def boundaries(blueprints: list[Blueprint]) -> Figure:
+def boundaries(protocols: list[Protocol]) -> Figure:
     """From `design`: each boundary, over sample paths of useless and of working drugs."""
-    columns = 2 if len(blueprints) == 4 else min(len(blueprints), 3)
+    columns = 2 if len(protocols) == 4 else min(len(protocols), 3)
     size = (6.4, 4.2) if columns == 1 else (4.6, 3.7)
-    with canvas(columns, -(-len(blueprints) // columns), size) as (figure, panels):
-        beyond = [_boundary(panel, each) for panel, each in zip(panels, blueprints, strict=False)]
-        for panel in panels[len(blueprints) :]:
+    with canvas(columns, -(-len(protocols) // columns), size) as (figure, panels):
+        beyond = [_boundary(panel, each) for panel, each in zip(panels, protocols, strict=False)]
+        for panel in panels[len(protocols) :]:
             panel.set_axis_off()
         key = {
             "wins approval": Line2D([], [], color=BLACK, lw=2),
             "the drug works": Line2D([], [], color=GREEN),
             "it is useless": Line2D([], [], color=VERMILION),
         }
-        if any(each.gives_up for each in blueprints):
+        if any(each.gives_up for each in protocols):
             key["other stops"] = Line2D([], [], color=GREY, ls="--")
         if any(beyond):
             key["off the scale"] = Line2D([], [], color=GREY, ls="", marker="^", fillstyle="none")
@@ -41,17 +41,17 @@ def boundaries(blueprints: list[Blueprint]) -> Figure:
     return figure
 
 
-def _boundary(panel: Axes, blueprint: Blueprint) -> bool:
+def _boundary(panel: Axes, protocol: Protocol) -> bool:
     """Returns whether any path ends off the scale."""
-    looks, few = blueprint.looks, len(blueprint.looks) <= 20
+    looks, few = protocol.looks, len(protocol.looks) <= 20
     # Counts climb steadily whatever the drug does, so show their lead over what the null expects.
-    counts = blueprint.scale == "successes"
-    expected = looks * blueprint.hypotheses[0] if counts else 0 * looks
+    counts = protocol.scale == "successes"
+    expected = looks * protocol.hypotheses[0] if counts else 0 * looks
     # A heavy-tailed prior must not flatten the picture.
-    farthest = math.inf if counts else max(8, 2 * abs(np.nan_to_num(blueprint.critical[-1])))
+    farthest = math.inf if counts else max(8, 2 * abs(np.nan_to_num(protocol.critical[-1])))
     shown, reach, beyond = slice(None, None, len(looks) // 2000 + 1), [], False
     for seed, colour in enumerate((VERMILION, GREEN)):
-        paths = blueprint.sample_paths(blueprint.hypotheses[seed], PATHS, seed) - expected
+        paths = protocol.sample_paths(protocol.hypotheses[seed], PATHS, seed) - expected
         paths = paths.clip(-farthest, farthest)
         last = (~np.isnan(paths)).sum(axis=1) - 1
         ends = paths[np.arange(PATHS), last]
@@ -62,18 +62,18 @@ def _boundary(panel: Axes, blueprint: Blueprint) -> bool:
         reach += [*ends, *np.nanpercentile(paths, [1, 99])]
         beyond |= off.any()
     marks: Any = {"marker": "_", "ms": 22, "mew": 2} if len(looks) == 1 else {"marker": "." * few}
-    for edge in (blueprint.critical, blueprint.critical_other_side):
+    for edge in (protocol.critical, protocol.critical_other_side):
         panel.plot(looks[shown], (edge - expected)[shown], color=BLACK, lw=1.8, **marks)
         # With many looks, the first critical values can be far above anything that happens.
         heights = (edge - expected)[0 if few else -1 :].clip(-farthest, farthest)
         reach += [value for value in heights if not math.isnan(value)]
-    for edge in blueprint.gives_up_edges:
+    for edge in protocol.gives_up_edges:
         panel.plot(looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="." * few)
     margin = 0.15 * (np.ptp(reach) or 1)
     panel.set_ylim(min(*reach, 0) - margin, max(*reach, 0) + margin)
-    scale = "successes above the null's mean" if counts else f"{blueprint.scale} statistic"
-    ratio = isinstance(blueprint.threshold, float) and blueprint.threshold < math.inf
-    title = f"{blueprint.label}: {'ratio ' * ratio}{threshold_text(blueprint.threshold)}"
+    scale = "successes above the null's mean" if counts else f"{protocol.scale} statistic"
+    ratio = isinstance(protocol.threshold, float) and protocol.threshold < math.inf
+    title = f"{protocol.label}: {'ratio ' * ratio}{threshold_text(protocol.threshold)}"
     panel.set(xlabel="n", ylabel=scale, title=fitted(title, 42))
     return bool(beyond)
 

@@ -5,16 +5,13 @@ import math
 import pandas as pd
 import pyarrow as pa
 
-from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import RATES
-from regsim.game.scenario import Scenario
 from regsim.game.solution import Solution, solution
 from regsim.game.verdict import Gain
-from regsim.game.wording import listed
-from regsim.market.contest import Contest
 from regsim.market.log import TABLES, Log, named
+from regsim.market.paired import PairedMarkets
 from regsim.market.tally import Tally
 from regsim.results.folders import Folder
 from regsim.results.limits import check_size
@@ -22,7 +19,10 @@ from regsim.results.plain import plain
 from regsim.results.progress import progress_bar
 from regsim.results.result import Manifest, Result
 from regsim.results.sinks import Sink, open_sink
+from regsim.scenario.files import ScenarioLike, read_scenario
+from regsim.scenario.scenario import Scenario
 from regsim.views.policies import threshold_rows
+from regsim.views.wording import listed
 
 
 def compare(
@@ -50,14 +50,14 @@ def comparison(
                     _save(logs, sink)
                 bar.update(len(logs["naive"].played))
 
-            contest = Contest(optimiser, solved.policies, keep)
-        sink.put("comparison", _table(scenario, solved, contest))
-        sink.put("thresholds", _thresholds(scenario, solved, contest))
-        tables = {policy: tally.tables() for policy, tally in contest.tallies.items()}
+            markets = PairedMarkets(optimiser, solved.policies, keep)
+        sink.put("comparison", _table(scenario, solved, markets))
+        sink.put("thresholds", _thresholds(scenario, solved, markets))
+        tables = {policy: tally.tables() for policy, tally in markets.tallies.items()}
         for name in ("choices", "readers", "calibration"):
             by_policy = pd.concat({p: each[name] for p, each in tables.items()}, names=["policy"])
             sink.put(name, by_policy.reset_index(level=0).reset_index(drop=True))
-        findings, caveats = _findings(solved, contest), solved.caveats
+        findings, caveats = _findings(solved, markets), solved.caveats
         sink.finish(
             Manifest(
                 kind="comparison", scenario=plain(scenario), findings=findings, caveats=caveats
@@ -74,10 +74,10 @@ def _save(logs: dict[str, Log], sink: Sink) -> None:
             sink.append(name, table.add_column(0, "policy", policy))
 
 
-def _table(scenario: Scenario, solved: Solution, contest: Contest) -> pd.DataFrame:
+def _table(scenario: Scenario, solved: Solution, markets: PairedMarkets) -> pd.DataFrame:
     rows = {}
     for name, outcome in solved.policies.items():
-        played = contest.figures(name)
+        played = markets.figures(name)
         # The solved rates are for the drugs that the players assume.
         rates = played if solved.set_aside or scenario.truth else vars(outcome)
         rows[name] = {
@@ -91,10 +91,10 @@ def _table(scenario: Scenario, solved: Solution, contest: Contest) -> pd.DataFra
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("policy")
 
 
-def _thresholds(scenario: Scenario, solved: Solution, contest: Contest) -> pd.DataFrame:
+def _thresholds(scenario: Scenario, solved: Solution, markets: PairedMarkets) -> pd.DataFrame:
     rows = []
     for name, outcome in solved.policies.items():
-        played = _responses(scenario, contest.tallies[name]) if solved.set_aside else None
+        played = _responses(scenario, markets.tallies[name]) if solved.set_aside else None
         rows += threshold_rows(name, outcome, played)
     return pd.DataFrame(rows)
 
@@ -110,19 +110,19 @@ def _responses(scenario: Scenario, tally: Tally) -> dict[str, dict[str, float]]:
     return responses
 
 
-def _findings(solved: Solution, contest: Contest) -> list[str]:
+def _findings(solved: Solution, markets: PairedMarkets) -> list[str]:
     if not solved.set_aside:
         return solved.verdict.sentences
     return [
-        _as_played(contest, "ban", "naive", "the ban"),
-        _as_played(contest, "optimal", "uniform", "treating designs differently"),
+        _as_played(markets, "ban", "naive", "the ban"),
+        _as_played(markets, "optimal", "uniform", "treating designs differently"),
         f"There is no exact utility to compare, because the solution sets aside "
         f"{listed(solved.set_aside)}. `solve` gives the verdict for that simpler game.",
     ]
 
 
-def _as_played(contest: Contest, one: str, other: str, subject: str) -> str:
-    mean = contest.gains[one, other]
+def _as_played(markets: PairedMarkets, one: str, other: str, subject: str) -> str:
+    mean = markets.gains[one, other]
     gain = Gain.of(mean.value, mean.se if mean.count > 1 else math.inf, 0.0)
     if gain.answer == "no difference":
         return f"As played, {subject} makes no difference that the simulation can detect."

@@ -1,7 +1,7 @@
 """How large a simulation or a sweep may be."""
 
 from regsim.errors import InputError
-from regsim.game.scenario import Scenario
+from regsim.scenario.scenario import Scenario
 
 MOST_DRUGS = 2_000_000_000
 MOST_ROWS_IN_MEMORY = 50_000_000

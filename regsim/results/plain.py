@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from regsim.game.files import as_table
+from regsim.scenario.files import as_table
 from regsim.trials.schema import Model
 
 

@@ -7,9 +7,9 @@ from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import BASELINES, RATES, Outcome
 from regsim.game.paper import paper, the_two_designs
-from regsim.game.scenario import Scenario
 from regsim.game.solution import outcomes, set_aside
 from regsim.game.verdict import Gain, mechanism
+from regsim.scenario.scenario import Scenario
 
 Row = dict[str, Any]
 Part = tuple[int, list[Row]]
@@ -72,11 +72,13 @@ def _solved(game: Game, policies: dict[str, Outcome]) -> dict[str, Row]:
 
 
 def _played(optimiser: Optimiser, policies: dict[str, Outcome]) -> dict[str, Row]:
-    from regsim.market.contest import Contest  # it loads Mesa, which an exact sweep does without
+    from regsim.market.paired import (
+        PairedMarkets,  # it loads Mesa, which an exact sweep does without
+    )
 
-    contest, rows = Contest(optimiser, policies), {}
-    for name, tally in contest.tallies.items():
-        row = contest.figures(name)
+    markets, rows = PairedMarkets(optimiser, policies), {}
+    for name, tally in markets.tallies.items():
+        row = markets.figures(name)
         row |= {"true_utility": row["utility"], "true_utility_se": row["utility_se"]}
         shares = {f"share.{design}": share for design, share in tally.design_shares().items()}
         rows[name] = _with_errors(row) | shares

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from regsim.game.regulators import NAMED_POLICIES
 from regsim.game.verdict import Gain
-from regsim.game.wording import count, listed, settings_text
+from regsim.scenario.regulators import NAMED_POLICIES
+from regsim.views.wording import count, listed, settings_text
 
 
 def varied_keys(points: pd.DataFrame) -> list[str]:

@@ -1,10 +1,8 @@
 """Play a scenario under its own policies."""
 
 from regsim.game.caveats import caveats_under
-from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
-from regsim.game.wording import amount, asks, count, share_text
 from regsim.market.log import TABLES, Log, play
 from regsim.market.tally import Tally
 from regsim.results.folders import Folder
@@ -13,6 +11,8 @@ from regsim.results.plain import plain
 from regsim.results.progress import progress_bar
 from regsim.results.result import Manifest, Result
 from regsim.results.sinks import open_sink
+from regsim.scenario.files import ScenarioLike, read_scenario
+from regsim.views.wording import amount, asks, count, share_text
 
 
 def run(

@@ -10,7 +10,6 @@ import pandas as pd
 from pydantic import Field
 
 from regsim.errors import InputError
-from regsim.game.files import ScenarioLike
 from regsim.results import points, pooling
 from regsim.results.folders import Folder, claim, holds_result, load
 from regsim.results.grid import Grid
@@ -21,6 +20,7 @@ from regsim.results.progress import progress_bar
 from regsim.results.result import Manifest, Result
 from regsim.results.sinks import open_sink
 from regsim.results.workers import finish
+from regsim.scenario.files import ScenarioLike
 from regsim.trials.schema import Model, Whole, users_kinds
 
 

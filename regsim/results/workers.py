@@ -8,9 +8,9 @@ from itertools import chain, islice
 import loky
 
 from regsim.errors import InputError
-from regsim.game.scenario import Scenario
 from regsim.results.executors import cluster, local_pool
 from regsim.results.points import Part, point_rows
+from regsim.scenario.scenario import Scenario
 
 Tasks = Iterator[tuple[int, Scenario]]
 Finished = Generator[list[Part], None, None]

@@ -2,14 +2,14 @@
 
 To add one, subclass `Allocation` with a compiled `chance`. Its arguments are:
 
-    settings   what the rule's `settings` returned
-    enrolled   the number of patients so far
-    lead       how many more of them got the new drug than the control
-    tilt       the same lead among the patients who share this one's half of a covariate, summed
-               over the covariates
-    covariate  this patient's first covariate
-    favour     how much the investigator wants this patient to get the new drug
-    fit        the linear model so far, if `reads_outcomes`: see `kernels.patients.Fit`
+    settings           what the rule's `settings` returned
+    enrolled           the number of patients so far
+    imbalance          how many more of them got the new drug than the control
+    stratum_imbalance  the same among the patients who share this one's half of a covariate,
+                       summed over the covariates
+    covariate          this patient's first covariate
+    favour             how much the investigator wants this patient to get the new drug
+    fit                the linear model so far, if `reads_outcomes`: see `kernels.patients.Fit`
 """
 
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
@@ -33,8 +33,8 @@ class Hypothesis(NamedTuple):
 
 
 @kernel
-def _toward_balance(lead: float, p: float) -> float:
-    return 0.5 if lead == 0 else p if lead < 0 else 1 - p
+def _toward_balance(imbalance: float, p: float) -> float:
+    return 0.5 if imbalance == 0 else p if imbalance < 0 else 1 - p
 
 
 class Allocation(Kind):
@@ -42,7 +42,7 @@ class Allocation(Kind):
     chance: ClassVar[Any]
     """The chance that the next patient gets the new drug."""
     counts_only: ClassVar[bool] = False
-    """Whether `chance` reads nothing but `enrolled` and `lead`, which allows exact figures."""
+    """Whether `chance` reads nothing but `enrolled` and `imbalance`, which allows exact figures."""
     reads_outcomes: ClassVar[bool] = False
     needs_covariates: ClassVar[bool] = False
 
@@ -72,8 +72,8 @@ class _Alternation(Allocation):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
         return 1.0 - enrolled % 2
 
@@ -93,8 +93,8 @@ class Simple(_Concealable):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
         return 0.5
 
@@ -112,12 +112,12 @@ class Blocks(_Concealable):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
         size = int(settings[0])
         places_left = size - enrolled % size
-        return (places_left - lead) / (2 * places_left)
+        return (places_left - imbalance) / (2 * places_left)
 
 
 Bias = Annotated[Number, Field(gt=0.5, le=1)]
@@ -136,16 +136,16 @@ class BiasedCoin(_Concealable):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
-        return _toward_balance(lead, settings[0])
+        return _toward_balance(imbalance, settings[0])
 
 
 class Minimisation(_Concealable):
     """Pocock and Simon's rule: with chance `p`, the arm that best balances the covariates.
 
-    Each covariate is split at its median, and imbalance is the sum of squared leads.
+    Each covariate is split at its median, and imbalance is the sum of squared imbalances.
     """
 
     p: Bias = 0.85
@@ -158,10 +158,10 @@ class Minimisation(_Concealable):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
-        return _toward_balance(tilt, settings[0])
+        return _toward_balance(stratum_imbalance, settings[0])
 
 
 class Discretion(Allocation):
@@ -174,8 +174,8 @@ class Discretion(Allocation):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
         return _toward_balance(-favour, 1.0)
 
@@ -231,8 +231,8 @@ class Admissible(_Concealable):
     @staticmethod
     @kernel
     def chance(
-        settings: Floats, enrolled: int, lead: int, tilt: int, covariate: float, favour: float,
-        fit: Fit,
+        settings: Floats, enrolled: int, imbalance: int, stratum_imbalance: int,
+        covariate: float, favour: float, fit: Fit,
     ) -> float:  # fmt: skip
         tt, ts, ss, ty, sy = fit
         for_drug = for_control = False
@@ -246,4 +246,8 @@ class Admissible(_Concealable):
             slope += w * ((1 + tt * v) * s - ts * v * r) / determinant
             for_drug |= effect + slope * covariate >= 0
             for_control |= effect + slope * covariate <= 0
-        return _toward_balance(tilt + lead, 1.0) if for_drug and for_control else 1.0 * for_drug
+        return (
+            _toward_balance(stratum_imbalance + imbalance, 1.0)
+            if for_drug and for_control
+            else 1.0 * for_drug
+        )

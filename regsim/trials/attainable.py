@@ -22,7 +22,7 @@ def same_decisions(trial: Trial, region: Region, boundary: Boundary) -> tuple[fl
         boundary = Boundary.to_the_end(trial.looks)
     # A result that the trial passes through matters only if another threshold would stop it there.
     n, counts, refused = _borderline_results(*boundary, *region, trial.design.follows_goal())
-    log_lr = trial.family.log_lr(counts, n)
+    log_lr = trial.statistic.log_lr(counts, n)
     low = log_lr[:refused].max() if refused else -math.inf
     return low, log_lr[refused:].min() if refused < len(log_lr) else math.inf
 
@@ -31,7 +31,7 @@ def every_log_ratio(trial: Trial) -> Floats:
     """The distinct log ratios of all counts at all looks."""
     n = np.repeat(trial.looks, trial.looks + 1)
     counts = np.concatenate([np.arange(size + 1.0) for size in trial.looks])
-    log_lr = np.sort(trial.family.log_lr(counts, n))
+    log_lr = np.sort(trial.statistic.log_lr(counts, n))
     return log_lr[np.diff(log_lr, prepend=-np.inf) > resolution(trial)]
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from regsim.trials.arrays import Floats
 from regsim.trials.boundary import Boundary
 from regsim.trials.evaluation import Sampling
-from regsim.trials.families.allocated import Allocated
-from regsim.trials.families.family import Stops
 from regsim.trials.kernels.patients import CHANCE, COVARIATES, TREATED
 from regsim.trials.randomness import Purpose, branches, stream
+from regsim.trials.statistics.allocated import Allocated
+from regsim.trials.statistics.statistic import Stops
 from regsim.trials.trial import Trial
 
 AUDIT_SAMPLE = Sampling(trials=20_000, seed=3, steps=100)
@@ -39,45 +39,51 @@ class Audit:
 
 
 def case_books(
-    family: Allocated, boundary: Boundary, effect: float, numbers: range, seed: int
+    test_statistic: Allocated, boundary: Boundary, effect: float, numbers: range, seed: int
 ) -> tuple[Stops, Floats]:
     """Run trials and keep every patient's record, by [trial][patient][column]."""
     keys = branches(stream(seed, Purpose.PATIENTS), np.array(numbers))
-    books = np.zeros((len(keys), boundary.looks[-1], COVARIATES + family.covariates))
+    books = np.zeros((len(keys), boundary.looks[-1], COVARIATES + test_statistic.covariates))
     effects, head_starts = np.full(len(keys), effect), np.zeros(len(keys))
-    stops = family.sample(boundary, boundary.looks, keys, effects, head_starts, case_books=books)
+    stops = test_statistic.sample(
+        boundary, boundary.looks, keys, effects, head_starts, case_books=books
+    )
     return stops, books
 
 
 def audit(trial: Trial, boundary: Boundary, lean: int) -> Audit:
-    family = trial.family.leaning(lean)
-    assert isinstance(family, Allocated)
-    trials, at_once = AUDIT_SAMPLE.afforded(trial).trials, max(200_000 // trial.looks[-1], 1)
+    test_statistic = trial.statistic.leaning(lean)
+    assert isinstance(test_statistic, Allocated)
+    trials, at_once = AUDIT_SAMPLE.for_trial(trial).trials, max(200_000 // trial.looks[-1], 1)
     batches = (range(trials)[start : start + at_once] for start in range(0, trials, at_once))
-    figures = np.concatenate([_figures(family, boundary, numbers) for numbers in batches], axis=1)
+    figures = np.concatenate(
+        [_figures(test_statistic, boundary, numbers) for numbers in batches], axis=1
+    )
     # A trial with an empty arm has no estimate.
     counted = np.ma.masked_invalid(figures)
     errors = counted.std(axis=1, ddof=1) / np.sqrt(counted.count(axis=1))
     return Audit(trials, *np.ravel([counted.mean(axis=1), errors], order="F").tolist())
 
 
-def _figures(family: Allocated, boundary: Boundary, numbers: range) -> Floats:
-    assert isinstance(family.alternative, float)
-    stops, books = case_books(family, boundary, family.alternative, numbers, AUDIT_SAMPLE.seed)
+def _figures(test_statistic: Allocated, boundary: Boundary, numbers: range) -> Floats:
+    assert isinstance(test_statistic.alternative, float)
+    stops, books = case_books(
+        test_statistic, boundary, test_statistic.alternative, numbers, AUDIT_SAMPLE.seed
+    )
     n = boundary.looks[stops.look]
     enrolled = np.arange(books.shape[1]) < n[:, None]
     sign, covariates = (2 * books[..., TREATED] - 1) * enrolled, books[..., COVARIATES:]
-    foresight = abs(books[..., CHANCE] - 0.5) * enrolled * family.allocation.steerable
-    lead, upper_leads = sign.sum(axis=1), np.einsum("tp,tpc->tc", sign, covariates > 0)
-    within_halves = abs(upper_leads) + abs(lead[:, None] - upper_leads)
-    _, _, effect, slope = family.hypothesis
-    benefit = effect + slope * covariates[..., 0] if family.covariates else effect
+    foresight = abs(books[..., CHANCE] - 0.5) * enrolled * test_statistic.allocation.steerable
+    imbalance, upper_imbalances = sign.sum(axis=1), np.einsum("tp,tpc->tc", sign, covariates > 0)
+    within_halves = abs(upper_imbalances) + abs(imbalance[:, None] - upper_imbalances)
+    _, _, effect, slope = test_statistic.hypothesis
+    benefit = effect + slope * covariates[..., 0] if test_statistic.covariates else effect
     return np.array(
         [
-            stops.estimate - family.alternative,
+            stops.estimate - test_statistic.alternative,
             0.5 + foresight.sum(axis=1) / n,
-            abs(lead),
-            within_halves.sum(axis=1) / max(2 * family.covariates, 1),
+            abs(imbalance),
+            within_halves.sum(axis=1) / max(2 * test_statistic.covariates, 1),
             (sign * benefit < 0).sum(axis=1),
         ]
     )

@@ -12,16 +12,16 @@ from regsim.trials.allocation import Allocation
 from regsim.trials.arrays import Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.endpoints import Binary, Endpoint
-from regsim.trials.families.counts import Counts
 from regsim.trials.kernels.induction import best_stops
 from regsim.trials.schema import Kind, Positive, Rate, Size, validator
+from regsim.trials.statistics.counts import Counts
 from regsim.trials.thresholds import AlphaRule, Threshold
 
 if TYPE_CHECKING:
     from regsim.trials.trial import Trial
 
 
-class Motive(NamedTuple):
+class SponsorType(NamedTuple):
     """What a design may need to know about the sponsor who runs it."""
 
     belief: float = 0.5
@@ -33,7 +33,7 @@ class Motive(NamedTuple):
     """+1 if it steers the patients with better prospects to the new drug, -1 if the sicker."""
 
 
-ANY_SPONSOR = Motive()
+ANY_SPONSOR = SponsorType()
 
 
 class Design(Kind):
@@ -47,7 +47,7 @@ class Design(Kind):
     monotone: ClassVar[bool] = False
     """Whether a higher ratio can only lower approval chances and raise sizes."""
     personal: ClassVar[bool] = False
-    """Whether the rule depends on the sponsor's motive."""
+    """Whether the rule depends on the sponsor's sponsor."""
     follows_ratio: ClassVar[bool] = False
     """Whether it stops on the likelihood ratio, so that carried-over evidence moves its stop."""
 
@@ -56,7 +56,7 @@ class Design(Kind):
         """The number of patients at each look."""
 
     @abstractmethod
-    def stopping(self, trial: "Trial", goal: Region, motive: Motive) -> Boundary:
+    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
         """Where the trial stops, if the sponsor expects approval within `goal`."""
 
     @property
@@ -72,10 +72,10 @@ class Design(Kind):
         """Whether the size is fixed in advance."""
         return False
 
-    def heeded(self, motive: Motive) -> Motive:
-        """`motive` without what this design ignores, so that like sponsors share their results."""
-        lean = motive.lean if self.steerable else ANY_SPONSOR.lean
-        return (motive if self.personal else ANY_SPONSOR)._replace(lean=lean)
+    def as_seen(self, sponsor: SponsorType) -> SponsorType:
+        """`sponsor` without what this design ignores, so that like sponsors share their results."""
+        lean = sponsor.lean if self.steerable else ANY_SPONSOR.lean
+        return (sponsor if self.personal else ANY_SPONSOR)._replace(lean=lean)
 
     def follows_goal(self) -> bool:
         """Whether the stopping rule changes with the threshold."""
@@ -102,7 +102,7 @@ class Fixed(Design):
     def schedule(self) -> Ints:
         return np.array([self.n])
 
-    def stopping(self, trial: "Trial", goal: Region, motive: Motive) -> Boundary:
+    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
         return Boundary.to_the_end(trial.looks)
 
     @property
@@ -163,7 +163,7 @@ class Target(Design):
             sizes = np.array(self.looks + last)
         return sizes if self.min_n == 1 else sizes[sizes >= self.min_n]
 
-    def stopping(self, trial: "Trial", goal: Region, motive: Motive) -> Boundary:
+    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
         if self.stop_at is not None:
             goal = trial.region(self.stop_at)
         rule = Boundary.to_the_end(trial.looks).stop_within(goal)
@@ -213,10 +213,10 @@ class Inverse(_OnCounts):
     def _count(self) -> int:
         return self.successes or self.failures or 0
 
-    def stopping(self, trial: "Trial", goal: Region, motive: Motive) -> Boundary:
-        assert isinstance(trial.family, Counts)
+    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
+        assert isinstance(trial.statistic, Counts)
         looks = trial.looks
-        if trial.family.rising == (self.successes is not None):
+        if trial.statistic.rising == (self.successes is not None):
             done = Region.above(np.full(len(looks), self._count - 0.5))
         else:
             done = Region(looks.astype(np.float64) - self._count + 0.5, np.full(len(looks), np.inf))
@@ -240,10 +240,13 @@ class Free(_OnCounts):
 
     personal = True
 
-    def stopping(self, trial: "Trial", goal: Region, motive: Motive) -> Boundary:
-        family = trial.family
-        assert isinstance(family, Counts)
-        null_rate, alternative = family.urn(family.null)[0], family.urn(family.alternative)
-        aims = motive.belief, motive.true_approval, motive.false_approval, motive.patient
+    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
+        test_statistic = trial.statistic
+        assert isinstance(test_statistic, Counts)
+        null_rate, alternative = (
+            test_statistic.urn(test_statistic.null)[0],
+            test_statistic.urn(test_statistic.alternative),
+        )
+        aims = sponsor.belief, sponsor.true_approval, sponsor.false_approval, sponsor.patient
         stops = best_stops(trial.ratio_table, *goal, null_rate, *alternative, *map(float, aims))
         return Boundary(trial.looks, *stops)

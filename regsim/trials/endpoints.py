@@ -12,25 +12,25 @@ from pydantic import Field, PlainSerializer, PlainValidator, field_validator, mo
 from regsim.errors import InputError
 from regsim.trials.allocation import ALTERNATION, Allocation
 from regsim.trials.arrays import Floats, Ints
-from regsim.trials.families.allocated import Allocated
-from regsim.trials.families.counts import Counts
-from regsim.trials.families.family import Family, Truth
-from regsim.trials.families.scores import Scores
-from regsim.trials.families.t_statistics import TStatistics
 from regsim.trials.kernels.patients import MOST_COVARIATES
 from regsim.trials.priors import BetaPrior, CauchyPrior, NormalPrior, Prior
 from regsim.trials.schema import Chance, Kind, Number, Positive, Rate, Whole, number, validator
+from regsim.trials.statistics.allocated import Allocated
+from regsim.trials.statistics.counts import Counts
+from regsim.trials.statistics.scores import Scores
+from regsim.trials.statistics.statistic import Effect, Statistic
+from regsim.trials.statistics.t_statistics import TStatistics
 from regsim.trials.thresholds import Threshold
 
 _positive = validator(Positive)
 
 
-def _number_or_prior(value: Any) -> Truth:
+def _number_or_prior(value: Any) -> Effect:
     return Prior.model_validate(value) if isinstance(value, Mapping | Prior) else number(value)
 
 
 NumberOrPrior = Annotated[
-    Truth, PlainValidator(_number_or_prior), PlainSerializer(lambda truth: truth)
+    Effect, PlainValidator(_number_or_prior), PlainSerializer(lambda truth: truth)
 ]
 
 
@@ -44,20 +44,20 @@ class Endpoint(Kind):
     limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
 
     @abstractmethod
-    def family(self) -> Family:
+    def statistic(self) -> Statistic:
         """The statistic that trials of this endpoint watch."""
 
     def caveats(self, n: int) -> list[str]:
         """The approximations behind a trial of `n` patients, as sentences."""
         return []
 
-    def allocated(self, allocation: Allocation) -> Family:
+    def allocated(self, allocation: Allocation) -> Statistic:
         """The statistic when patients are allocated one by one."""
         raise InputError(f"an allocation needs a two-arm normal endpoint, not {self.kind}")
 
     @field_validator("alternative")
     @classmethod
-    def _possible(cls, truth: Truth) -> Truth:
+    def _possible(cls, truth: Effect) -> Effect:
         if isinstance(truth, Prior):
             if not isinstance(truth, cls.priors):
                 allowed = "".join(f" or a {prior.kind} prior" for prior in cls.priors)
@@ -84,7 +84,7 @@ class Endpoint(Kind):
             return 2
         return getattr(threshold, "sides", 1)
 
-    def truth(self, value: Any) -> Truth:
+    def truth(self, value: Any) -> Effect:
         """`value` as a true effect of this endpoint: a number, or a prior to average over."""
         return self._possible(value if type(value) is float else _number_or_prior(value))
 
@@ -97,11 +97,11 @@ class Binary(Endpoint):
     priors = (BetaPrior,)
     limits = (0, 1)
 
-    def family(self) -> Counts:
+    def statistic(self) -> Counts:
         assert isinstance(self.alternative, float | BetaPrior)
         return Counts(self.null, self.alternative)
 
-    def truth(self, value: Any) -> Truth:
+    def truth(self, value: Any) -> Effect:
         # A hypothesis cannot be certain, but the truth can.
         truth = _number_or_prior(value)
         return truth if truth in (0, 1) else self._possible(truth)
@@ -163,7 +163,7 @@ class Normal(Endpoint):
             raise InputError(f"{allocation.kind} needs an endpoint with covariates of at least 1")
         return Allocated(self, allocation)
 
-    def family(self) -> Scores:
+    def statistic(self) -> Scores:
         if self.covariates:
             return self.allocated(ALTERNATION)
         if self.sd == "unknown":
@@ -197,7 +197,7 @@ class Rates(Endpoint):
             )
         return found
 
-    def family(self) -> Scores:
+    def statistic(self) -> Scores:
         return Scores(self.null, self.alternative, self, 2)
 
     @property
@@ -226,7 +226,7 @@ class Survival(Endpoint):
     def caveats(self, n: int) -> list[str]:
         return ["Survival uses the normal approximation to the log hazard ratio."]
 
-    def family(self) -> Scores:
+    def statistic(self) -> Scores:
         return Scores(self.null, self.alternative, self, 1)
 
     def standardised(self, effect: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Operating characteristics: exact where a family has a kernel, and simulated where it has none."""
+"""Operating characteristics: exact where the statistic has a kernel, and otherwise simulated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,10 +10,10 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.families.family import Truth
 from regsim.trials.replay import Sampler, fresh_ends
 from regsim.trials.schema import checked
 from regsim.trials.simulation import check_lean, check_seed, check_threshold, check_trials
+from regsim.trials.statistics.statistic import Effect
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -26,8 +26,8 @@ class Sampling(NamedTuple):
     steps: int = 40
     """Trials of more steps than this are fewer in proportion, down to a hundredth."""
 
-    def afforded(self, trial: Trial) -> "Sampling":
-        effort = min(max(trial.family.effort(trial.looks), self.steps), 100 * self.steps)
+    def for_trial(self, trial: Trial) -> "Sampling":
+        effort = min(max(trial.statistic.effort(trial.looks), self.steps), 100 * self.steps)
         return self._replace(trials=self.trials * self.steps // effort)
 
 
@@ -41,10 +41,10 @@ def share_se(share: Any, trials: Any) -> Any:
 
 
 @dataclass
-class Characteristics:
+class OperatingCharacteristics:
     """How a trial behaves. Arrays have one entry, or row, for each value of `truth`."""
 
-    truth: Sequence[Truth]
+    truth: Sequence[Effect]
     stopping: Floats
     """The chance of stopping at each look."""
     approving: Floats
@@ -72,7 +72,7 @@ class Characteristics:
 
         It is infinite at a look where nothing wins.
         """
-        return self.trial.family.reported(self.trial.least_winning(self.region), self.looks)
+        return self.trial.statistic.reported(self.trial.least_winning(self.region), self.looks)
 
     @property
     def approval_se(self) -> Floats:
@@ -105,24 +105,25 @@ class Characteristics:
         names = ["truth", "approval", "expected_n"]
         names += ["approval_se", "expected_n_se", "trials"] if self.trials else []
         names += ["caveats"] if self.caveats else []
-        return f"Characteristics({', '.join(f'{name}={getattr(self, name)}' for name in names)})"
+        shown = ", ".join(f"{name}={getattr(self, name)}" for name in names)
+        return f"OperatingCharacteristics({shown})"
 
 
 def characteristics(
     trial: Trial,
-    truths: Sequence[Truth],
+    truths: Sequence[Effect],
     boundary: Boundary,
     applied: Region,
     sampling: Sampling = DEFAULT_SAMPLING,
     lean: int = 1,
     sampler: Sampler = fresh_ends,
-) -> Characteristics:
+) -> OperatingCharacteristics:
     """The characteristics of a trial whose boundary approves within the region `applied`."""
     looks, exact = len(trial.looks), trial.is_exact
     stopping, approving = np.zeros((len(truths), looks)), np.zeros((len(truths), looks))
     for row, truth in enumerate(truths):
         if exact:
-            stopping[row], approving[row], _ = trial.family.crossings(boundary, truth)
+            stopping[row], approving[row], _ = trial.statistic.crossings(boundary, truth)
             continue
         # Each truth gets trials of its own, so that their errors are independent.
         numbers = range(row * sampling.trials, (row + 1) * sampling.trials)
@@ -133,7 +134,7 @@ def characteristics(
     approval = np.minimum(np.add.reduce(approving, axis=1), 1)
     trials = None if exact else sampling.trials
     expected_n = stopping.dot(trial.looks)
-    return Characteristics(
+    return OperatingCharacteristics(
         truths, stopping, approving, approval, expected_n, trials, trial, applied
     )
 
@@ -147,7 +148,7 @@ def evaluate(
     lean: int = 1,
     trials: int | None = None,
     seed: int = DEFAULT_SAMPLING.seed,
-) -> Characteristics:
+) -> OperatingCharacteristics:
     """A design's chance of approval and expected size, for each true effect in `truth`.
 
     `truth` defaults to the null and the alternative, and a prior among its values is averaged
@@ -161,7 +162,7 @@ def evaluate(
         values = truth if isinstance(truth, list | tuple) or np.ndim(truth) else [truth]
         truths = [checked(trial.endpoint.truth, value, "truth") for value in values]
     if trials is None:
-        trials = DEFAULT_SAMPLING.afforded(trial).trials
+        trials = DEFAULT_SAMPLING.for_trial(trial).trials
     sampling = Sampling(checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed"))
     region, lean = trial.region(threshold), checked(check_lean, lean, "lean")
     result = characteristics(trial, truths, trial.boundary(region), region, sampling, lean)

@@ -8,14 +8,14 @@ import numpy as np
 from regsim.trials.arrays import Floats, Ints, Labels, kernel
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
 from regsim.trials.cores import on_all_cores
-from regsim.trials.families.family import Truth
 from regsim.trials.simulation import batches, sample
+from regsim.trials.statistics.statistic import Effect
 from regsim.trials.trial import Trial
 
 T = TypeVar("T")
 Ends = Iterator[tuple[Ints, Floats]]
 """The look and the statistic at which trials stop, a batch at a time."""
-Sampler = Callable[[Trial, Boundary, Truth, range, int, int], Ends]
+Sampler = Callable[[Trial, Boundary, Effect, range, int, int], Ends]
 
 
 def _in_batches(work: Callable[[slice], T], trials: int) -> Iterator[T]:
@@ -24,7 +24,7 @@ def _in_batches(work: Callable[[slice], T], trials: int) -> Iterator[T]:
 
 
 def fresh_ends(
-    trial: Trial, boundary: Boundary, truth: Truth, numbers: range, seed: int, lean: int
+    trial: Trial, boundary: Boundary, truth: Effect, numbers: range, seed: int, lean: int
 ) -> Ends:
     def ends(batch: slice) -> tuple[Ints, Floats]:
         some = np.arange(batch.start, batch.stop) + numbers.start
@@ -33,7 +33,7 @@ def fresh_ends(
     return _in_batches(ends, len(numbers))
 
 
-def whole_paths(trial: Trial, truth: Truth, numbers: range, seed: int, lean: int) -> Floats:
+def whole_paths(trial: Trial, truth: Effect, numbers: range, seed: int, lean: int) -> Floats:
     """The statistic at every look, for trials that never stop early."""
     boundary = Boundary.to_the_end(trial.looks)
 
@@ -56,7 +56,7 @@ class Replay:
         self._paths: dict[object, Floats] = {}  # from the least recently used
 
     def __call__(
-        self, trial: Trial, boundary: Boundary, truth: Truth, numbers: range, seed: int, lean: int
+        self, trial: Trial, boundary: Boundary, truth: Effect, numbers: range, seed: int, lean: int
     ) -> Ends:
         if len(numbers) * len(trial.looks) > self.MOST_KEPT:
             return fresh_ends(trial, boundary, truth, numbers, seed, lean)

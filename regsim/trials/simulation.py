@@ -10,9 +10,9 @@ from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.boundary import Boundary
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.families.family import NO_PATHS, Stops, Truth
 from regsim.trials.randomness import Purpose, branches, stream, uniforms
 from regsim.trials.schema import Lean, Seed, Whole, checked, validator
+from regsim.trials.statistics.statistic import NO_PATHS, Effect, Stops
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -36,14 +36,14 @@ class Simulation:
 
 
 def sample(
-    trial: Trial, boundary: Boundary, truth: Truth, numbers: Ints, seed: int,
+    trial: Trial, boundary: Boundary, truth: Effect, numbers: Ints, seed: int,
     paths: Floats = NO_PATHS, lean: int = 0,
 ) -> Stops:  # fmt: skip
     """Run the trials that `seed` gives these numbers."""
-    effects = trial.family.effects(truth, uniforms(stream(seed, Purpose.EFFECT), numbers))
+    effects = trial.statistic.effects(truth, uniforms(stream(seed, Purpose.EFFECT), numbers))
     keys = branches(stream(seed, Purpose.PATIENTS), numbers)
-    family = trial.family.leaning(lean)
-    return family.sample(boundary, trial.looks, keys, effects, np.zeros(len(keys)), paths)
+    test_statistic = trial.statistic.leaning(lean)
+    return test_statistic.sample(boundary, trial.looks, keys, effects, np.zeros(len(keys)), paths)
 
 
 def batches(trials: int, size: int = _BATCH) -> list[slice]:
@@ -78,7 +78,7 @@ def simulate(
     for batch in batches(trials):
         stops = sample(trial, boundary, truth, np.arange(batch.start, batch.stop), seed, lean=lean)
         result.n[batch] = n = trial.looks[stops.look]
-        result.log_lr[batch] = trial.family.log_lr(stops.statistic, n)
+        result.log_lr[batch] = trial.statistic.log_lr(stops.statistic, n)
         result.approved[batch] = region.holds(stops.look, stops.statistic)
         result.estimate[batch] = stops.estimate
     return result

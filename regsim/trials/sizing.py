@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import cache
 
 from regsim.errors import InputError
-from regsim.trials.designs import ANY_SPONSOR, Design, Motive
+from regsim.trials.designs import ANY_SPONSOR, Design, SponsorType
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.thresholds import Threshold
@@ -18,7 +18,7 @@ def smallest_size(
     endpoint: Endpoint,
     threshold: Threshold,
     power: float,
-    motive: Motive = ANY_SPONSOR,
+    sponsor: SponsorType = ANY_SPONSOR,
 ) -> Design | None:
     """The design at the smallest size whose power is at least `power`, or None if none is found.
 
@@ -41,9 +41,9 @@ def smallest_size(
         """The power, and the chance of running to the last look."""
         if (trial := trial_of(size)) is None:
             return 0.0, 0.0
-        region, sampling = trial.region(threshold), DEFAULT_SAMPLING.afforded(trial)
-        boundary, truths = trial.boundary(region, motive=motive), [endpoint.alternative]
-        result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
+        region, sampling = trial.region(threshold), DEFAULT_SAMPLING.for_trial(trial)
+        boundary, truths = trial.boundary(region, sponsor=sponsor), [endpoint.alternative]
+        result = characteristics(trial, truths, boundary, region, sampling, sponsor.lean)
         return result.approval[0], result.stopping[0, -1]
 
     def enough(size: int) -> bool:
@@ -63,7 +63,7 @@ def smallest_size(
     # With counts, power is a sawtooth in the size, so a smaller trial may also reach the goal.
     # The teeth are about 1/√n high, and power climbs that much within a few times √n patients.
     # Rare outcomes make them long as well: one for each that the null expects.
-    if endpoint.family().discrete:
+    if endpoint.statistic().discrete:
         size, tooth = best - 1, 1 / min(endpoint.null, 1 - endpoint.null)
         while size > max(0, best - 10 * best**0.5 - 20 - tooth):
             if enough(size):

@@ -13,8 +13,8 @@ import numpy as np
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import CONTINUE, Boundary
 from regsim.trials.evaluation import DEFAULT_SAMPLING
-from regsim.trials.families.family import Probes
 from regsim.trials.replay import Sampler, fresh_ends
+from regsim.trials.statistics.statistic import Probes
 from regsim.trials.trial import Trial
 
 
@@ -34,9 +34,9 @@ class StagewiseOrdering:
 
     def _at_least(self, look: Ints, statistic: Floats) -> Floats:
         """The null chance of arriving at each look with at least each statistic."""
-        family, order, chances = self.trial.family, look.argsort(), np.empty(len(look))
+        test_statistic, order, chances = self.trial.statistic, look.argsort(), np.empty(len(look))
         probes = Probes(look[order], statistic[order])
-        chances[order] = family.crossings(self.boundary, family.null, probes).tails
+        chances[order] = test_statistic.crossings(self.boundary, test_statistic.null, probes).tails
         return chances
 
     @cached_property
@@ -55,7 +55,7 @@ class StagewiseOrdering:
             passed = (ends[look] <= statistic[:, None]) & (statistic < self._top[look])[:, None]
         else:
             extreme = ends <= self._bottom[:, None]
-            beyond = self._at_least(look, statistic + self.trial.family.discrete)
+            beyond = self._at_least(look, statistic + self.trial.statistic.discrete)
             here = chances.sum(axis=1)[look] - beyond
             inside = statistic >= self._bottom[look]
             passed = (starts[look] > statistic[:, None]) & inside[:, None]
@@ -72,8 +72,8 @@ class StagewiseOrdering:
     def _null_ranks(self, direction: int) -> Floats:
         if direction not in self._sorted_ranks:
             trial = self.trial
-            trials, seed, _ = DEFAULT_SAMPLING.afforded(trial)
-            ends = self._sampler(trial, self.boundary, trial.family.null, range(trials), seed, 0)
+            trials, seed, _ = DEFAULT_SAMPLING.for_trial(trial)
+            ends = self._sampler(trial, self.boundary, trial.statistic.null, range(trials), seed, 0)
             ranks = np.concatenate([self._rank(*batch, direction) for batch in ends])
             self._sorted_ranks[direction] = np.sort(ranks)
         return self._sorted_ranks[direction]

@@ -15,7 +15,7 @@ import numpy as np
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import resolution, same_decisions
 from regsim.trials.evaluation import characteristics
-from regsim.trials.families.family import Truth
+from regsim.trials.statistics.statistic import Effect
 from regsim.trials.trial import Trial
 
 TOP = 700.0  # this level stands for infinity, and its negative for a ratio that anything meets
@@ -38,7 +38,7 @@ class StepTable:
         self._rows = np.full((1, 2 + width), math.inf)
         self._lock = Lock()
 
-    def rows(self, trial: Trial, truths: Sequence[Truth], levels: Floats) -> Floats:
+    def rows(self, trial: Trial, truths: Sequence[Effect], levels: Floats) -> Floats:
         known = self._rows
         found = known[known[:, END].searchsorted(levels)]
         if len(new := levels[found[:, START] > levels]):
@@ -47,7 +47,7 @@ class StepTable:
             found = known[known[:, END].searchsorted(levels)]
         return found
 
-    def _with(self, trial: Trial, truths: Sequence[Truth], levels: list[float]) -> Floats:
+    def _with(self, trial: Trial, truths: Sequence[Effect], levels: list[float]) -> Floats:
         known, gap, added = self._rows, resolution(trial), list[list[float]]()
         for level in levels:
             next_start = known[bisect_left(known[:, END], level), START]
@@ -66,7 +66,7 @@ class StepTable:
         return rows[rows[:, END].argsort(kind="stable")]
 
 
-def step_table(trial: Trial, truths: Sequence[Truth]) -> StepTable:
+def step_table(trial: Trial, truths: Sequence[Effect]) -> StepTable:
     identity = type(trial.design), repr((trial.endpoint, trial.design, truths))
     return shared_tables(identity, 2 * len(truths) + 1)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from regsim.assessment.assessing import Assessment, EvidencePath, Judgement
 from regsim.assessment.series import Series
-from regsim.game.files import as_table
-from regsim.game.wording import count, figure, listed, percent, threshold_text
+from regsim.scenario.files import as_table
 from regsim.trials.priors import Prior
 from regsim.views.sections import Row, Section
+from regsim.views.wording import count, figure, listed, percent, threshold_text
 
 MOST_TRIALS_SHOWN = 50
 MOST_SIZES_SHOWN = 10

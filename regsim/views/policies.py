@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from regsim.game.outcome import Meaning, Outcome
-from regsim.game.wording import figure, interval_text, percent, share_text, threshold_text
 from regsim.views.sections import Row, Section, without_repeats
+from regsim.views.wording import figure, interval_text, percent, share_text, threshold_text
 
 
 def threshold_rows(

@@ -15,17 +15,17 @@ from matplotlib.figure import Figure
 from regsim import plots
 from regsim.assessment.assessing import Assessment
 from regsim.errors import InputError
-from regsim.game.files import as_table
-from regsim.game.wording import listed, settings_text, threshold_text
 from regsim.outputs import check_file, write_file
 from regsim.results.folders import REPORT, Folder, is_report, load
 from regsim.results.pooling import varied_keys
 from regsim.results.result import Result
+from regsim.scenario.files import as_table
 from regsim.text import expanded
 from regsim.views.assessments import assessment_view, ratio_text
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
 from regsim.views.sections import Section
+from regsim.views.wording import listed, settings_text, threshold_text
 
 Captioned = tuple[Figure, str]
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from regsim.game.wording import count, figure, share_text, value_text
 from regsim.palette import POLICIES
 from regsim.results.pooling import pooled, varied_keys
 from regsim.results.result import Result
 from regsim.trials.evaluation import share_se
 from regsim.views.policies import announcements, rates
 from regsim.views.sections import Row, Section, without_repeats
+from regsim.views.wording import count, figure, share_text, value_text
 
 MOST_POINTS_SHOWN = 30
 

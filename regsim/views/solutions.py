@@ -7,9 +7,9 @@ from regsim.game.paper import Paper
 from regsim.game.sensitivity import Sensitivity
 from regsim.game.solution import Solution
 from regsim.game.verdict import Gain
-from regsim.game.wording import figure, listed, threshold_text
 from regsim.views.policies import announcements, rates, threshold_rows
 from regsim.views.sections import Section, without_repeats
+from regsim.views.wording import figure, listed, threshold_text
 
 
 def solution_view(solution: Solution) -> list[Section]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from regsim import palette
-from regsim.game.scenario import NO_TRIAL_NAME
-from regsim.game.wording import threshold_text
 from regsim.market.rounds import Round
+from regsim.scenario.scenario import NO_TRIAL_NAME
 from regsim.trials.arrays import Floats
+from regsim.views.wording import threshold_text
 from regsim.web.echarts import Option, axis, band, chart, dots, line, points
 from regsim.web.session import Moment, Session
 

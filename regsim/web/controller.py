@@ -9,12 +9,12 @@ from typing import Any
 
 from regsim.errors import InputError, naming
 from regsim.game.caveats import caveats_under
-from regsim.game.files import read_scenario
-from regsim.game.scenario import Scenario
-from regsim.game.wording import asks, figure, listed, share_text, threshold_text
+from regsim.scenario.files import read_scenario
+from regsim.scenario.scenario import Scenario
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import readers
 from regsim.views.sections import Section
+from regsim.views.wording import asks, figure, listed, share_text, threshold_text
 from regsim.web import charts
 from regsim.web.echarts import as_json
 from regsim.web.session import Record, Session

@@ -11,7 +11,7 @@ import solara
 from mesa.visualization.solara_viz import UserInputs
 from mesa.visualization.user_param import Slider
 
-from regsim.game.regulators import NAMED_POLICIES
+from regsim.scenario.regulators import NAMED_POLICIES
 from regsim.views.markup import TEMPLATES
 from regsim.web import server
 from regsim.web.controller import Controller, Snapshot

@@ -9,8 +9,8 @@ from importlib import import_module
 from threading import Timer
 
 from regsim.errors import InputError
-from regsim.game.scenario import Scenario
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
+from regsim.scenario.scenario import Scenario
 from regsim.web.session import check_fits
 
 SCENARIOS: dict[str, Scenario | str] = {}

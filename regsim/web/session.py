@@ -9,19 +9,19 @@ import pyarrow as pa
 import pyarrow.csv
 
 from regsim.errors import InputError
-from regsim.game.files import as_toml, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.penalty_curve import PenaltyCurve, curve_around, penalised
-from regsim.game.regulators import Policy, Thresholds, replaced
-from regsim.game.scenario import Scenario
 from regsim.game.solution import outcomes, set_aside
 from regsim.game.verdict import headline, verdict
 from regsim.market.log import Log
 from regsim.market.model import Market
 from regsim.market.rounds import Round
 from regsim.market.tally import Tally
+from regsim.scenario.files import as_toml, read_scenario
+from regsim.scenario.regulators import Policy, Thresholds, replaced
+from regsim.scenario.scenario import Scenario
 
 MOST_SPONSORS = 100_000
 MOST_DRUGS = 2_000_000  # the log must fit in a download

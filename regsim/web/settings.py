@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from regsim.game.files import as_table, read_scenario
-from regsim.game.scenario import Scenario
-from regsim.game.sponsors import Selfish
+from regsim.scenario.files import as_table, read_scenario
+from regsim.scenario.scenario import Scenario
+from regsim.scenario.sponsors import Selfish
 from regsim.trials.endpoints import Normal
 from regsim.trials.priors import Prior
 

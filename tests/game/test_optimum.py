@@ -12,9 +12,9 @@ from scipy import optimize, stats
 from trials.oracles import assert_within_four_se
 
 import regsim as rs
-from regsim.game.wording import interval_text, threshold_text
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
 from regsim.views.policies import threshold_rows
+from regsim.views.wording import interval_text, threshold_text
 
 POLICIES = "naive", "ban", "uniform", "optimal"
 PAPER = "pw", "alpha", "beta", "delta_0", "delta_a", "delta", "epsilon"

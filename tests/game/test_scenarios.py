@@ -11,8 +11,8 @@ import pytest
 from game.examples import mixed
 
 import regsim as rs
-from regsim.game.files import as_toml, parse_value
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
+from regsim.scenario.files import as_toml, parse_value
 
 NORMAL = {"kind": "normal", "null": 0, "alternative": 0.5, "sd": 1}
 BETA = {"prior": "beta", "a": 2, "b": 1}

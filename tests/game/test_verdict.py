@@ -9,7 +9,7 @@ from hypothesis import given
 
 import regsim as rs
 from regsim.game.verdict import headline
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
 
 
 def number_before(words, sentence):

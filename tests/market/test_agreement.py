@@ -13,14 +13,14 @@ from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import RATES
 from regsim.game.solution import outcomes, set_aside
-from regsim.market.contest import Contest
-from regsim.scenarios import bundled
+from regsim.market.paired import PairedMarkets
+from regsim.scenario.bundled import bundled
 
 
 def check_agreement(solver, policies):
-    scenario, contest = solver.game.scenario, Contest(solver, policies)
+    scenario, markets = solver.game.scenario, PairedMarkets(solver, policies)
     for policy, outcome in policies.items():
-        figures, exact = contest.figures(policy), vars(outcome)
+        figures, exact = markets.figures(policy), vars(outcome)
         pairs = [("utility", "true_utility")] + [(r, r) for r in RATES if scenario.truth is None]
         for name, key in pairs:
             se = math.hypot(figures[f"{name}_se"], exact[f"{key}_se"], 1e-9)

@@ -10,7 +10,7 @@ from scipy import stats
 from trials.oracles import assert_share
 
 import regsim as rs
-from regsim.game.files import as_table
+from regsim.scenario.files import as_table
 
 SEEDS = [1, 2, 3]
 

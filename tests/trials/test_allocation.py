@@ -37,9 +37,9 @@ RIGHT_GUESSES = {
 
 def books_of(allocation, endpoint, n, trials, lean=1):
     trial = Trial(endpoint, rs.Fixed(n=n, allocation=allocation))
-    boundary, family = trial.boundary(trial.region(8.0)), trial.family.leaning(lean)
-    stops, books = case_books(family, boundary, endpoint.alternative, range(trials), seed=1)
-    return family.log_lr(stops.statistic, np.full(trials, n)), books
+    boundary, test_statistic = trial.boundary(trial.region(8.0)), trial.statistic.leaning(lean)
+    stops, books = case_books(test_statistic, boundary, endpoint.alternative, range(trials), seed=1)
+    return test_statistic.log_lr(stops.statistic, np.full(trials, n)), books
 
 
 def columns(book):

@@ -23,9 +23,9 @@ PRIORS = [
 
 def log_factor(alternative, n, statistic, sd="unknown", arms=1):
     """regsim's log Bayes factor for a z or t value."""
-    family = rs.Normal(null=0, alternative=alternative, sd=sd, arms=arms).family()
+    test_statistic = rs.Normal(null=0, alternative=alternative, sd=sd, arms=arms).statistic()
     size = np.array([n])
-    return family.log_lr(statistic / family.reported(np.ones(1), size), size)[0]
+    return test_statistic.log_lr(statistic / test_statistic.reported(np.ones(1), size), size)[0]
 
 
 def log_prior(prior, effect):
@@ -140,13 +140,15 @@ def test_the_jzs_factor_agrees_with_bayesfactor(n, arms, t, scale, expected):
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (0.5, 0.5), (2, 30), (400, 100)])
 @pytest.mark.parametrize(("n", "s"), [(3, 0), (3, 3), (50, 21), (100_000, 30_400), (100_000, 0)])
 def test_a_beta_prior_has_the_beta_function_as_its_marginal(a, b, n, s):
-    family = rs.Binary(null=0.3, alternative=rs.BetaPrior(a=a, b=b)).family()
+    test_statistic = rs.Binary(null=0.3, alternative=rs.BetaPrior(a=a, b=b)).statistic()
     size = np.array([n])
     with mp.workdps(25):
         null = mp.mpf(0.3) ** s * (1 - mp.mpf(0.3)) ** (n - s)
         expected = float(mp.log(mp.beta(a + s, b + n - s) / mp.beta(a, b) / null))
-    count = family.reported(np.array([float(s)]), size)  # failures, if the prior leans below
-    assert family.log_lr(count, size)[0] == pytest.approx(expected, abs=1e-9)
+    count = test_statistic.reported(
+        np.array([float(s)]), size
+    )  # failures, if the prior leans below
+    assert test_statistic.log_lr(count, size)[0] == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("sd", [1, "unknown"])
@@ -176,7 +178,7 @@ def test_the_winning_region_is_where_the_factor_reaches_the_threshold(sd, altern
     trial = Trial(endpoint, rs.Target(max_n=100_000, looks=[2, 3, 10, 100, 1000]))
     look, z = (a.ravel() for a in np.meshgrid(range(6), np.sinh(np.linspace(-7, 7, 150))))
     n = trial.looks[look]
-    statistic = z / trial.family.reported(np.ones(len(n)), n)
-    log_lr = trial.family.log_lr(statistic, n)
+    statistic = z / trial.statistic.reported(np.ones(len(n)), n)
+    log_lr = trial.statistic.log_lr(statistic, n)
     for ratio in (0.1, 1.0, 3.0, 1000.0):
         assert np.array_equal(trial.region(ratio).holds(look, statistic), log_lr >= math.log(ratio))

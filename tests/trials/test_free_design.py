@@ -9,7 +9,7 @@ import pytest
 from trials.oracles import approval_and_size, endings, exact_ratio, sequence_chance
 
 import regsim as rs
-from regsim.trials.designs import Motive
+from regsim.trials.designs import SponsorType
 from regsim.trials.evaluation import characteristics
 from regsim.trials.trial import Trial
 
@@ -40,7 +40,7 @@ def free_trial(null, alternative, max_n, threshold, motive):
     endpoint = rs.Binary(null=null, alternative=alternative)
     trial = Trial(endpoint, rs.Free(max_n=max_n))
     region = trial.region(float(threshold))
-    boundary = trial.boundary(region, motive=Motive(*(float(Fraction(x)) for x in motive)))
+    boundary = trial.boundary(region, sponsor=SponsorType(*(float(Fraction(x)) for x in motive)))
     result = characteristics(trial, [endpoint.null, endpoint.alternative], boundary, region)
     return np.column_stack([result.approval, result.expected_n])
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import regsim as rs
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
 from regsim.web import charts
 from regsim.web.echarts import as_json
 from regsim.web.session import Session

@@ -35,11 +35,11 @@ _DRAWS = _FIRST_COVARIATE + MOST_COVARIATES
 
 
 @kernel
-def _fit(products: Floats, spare: Floats, enrolled: int, lead: int) -> Fit:
+def _fit(products: Floats, spare: Floats, enrolled: int, imbalance: int) -> Fit:
     """From the upper triangle of the sums of products of (1, covariates, t, s, y)."""
     size = len(products)
     t, s, y = size - 3, size - 2, size - 1
-    if abs(lead) == enrolled or enrolled <= t:
+    if abs(imbalance) == enrolled or enrolled <= t:
         return NO_FIT
     for row in range(y):
         for column in range(row, size):
@@ -68,20 +68,24 @@ def _sample(
     statistics, estimates = np.empty(len(keys)), np.empty(len(keys))
     size, unexplained = covariates + 4, math.sqrt(1 - hidden * hidden)
     terms, products, spare = np.ones(size), np.empty((size, size)), np.empty((size, size))
-    leads = np.empty((covariates, 2), np.int64)  # in the lower and upper half of each covariate
+    imbalances = np.empty(
+        (covariates, 2), np.int64
+    )  # in the lower and upper half of each covariate
     for trial in range(len(keys)):
         key, fit = keys[trial], NO_FIT
         products[:] = 0.0
-        leads[:] = 0
-        lead = look = 0
+        imbalances[:] = 0
+        imbalance = look = 0
         for patient in range(looks[-1]):
-            draw, tilt = patient * _DRAWS, 0
+            draw, stratum_imbalance = patient * _DRAWS, 0
             for j in range(covariates):
                 terms[1 + j] = normal(key, draw + _FIRST_COVARIATE + j)
-                tilt += leads[j, int(terms[1 + j] > 0)]
+                stratum_imbalance += imbalances[j, int(terms[1 + j] > 0)]
             first = terms[1] if covariates else 0.0
             prognosis = normal(key, draw + _PROGNOSIS)
-            chance = rule(settings, patient, lead, tilt, first, lean * prognosis, fit)
+            chance = rule(
+                settings, patient, imbalance, stratum_imbalance, first, lean * prognosis, fit
+            )
             if lean:  # guess the assignment, and enrol from the half that suits
                 guess = chance - 0.5 if chance != 0.5 else uniform(key, draw + _GUESS) - 0.5
                 prognosis = math.copysign(prognosis, lean * guess)
@@ -89,9 +93,9 @@ def _sample(
             outcome = hidden * prognosis + unexplained * normal(key, draw + _NOISE)
             outcome += treated * strengths[trial] * (effect + slope * first)
 
-            lead += 2 * treated - 1
+            imbalance += 2 * treated - 1
             for j in range(covariates):
-                leads[j, int(terms[1 + j] > 0)] += 2 * treated - 1
+                imbalances[j, int(terms[1 + j] > 0)] += 2 * treated - 1
             terms[size - 3], terms[size - 2], terms[size - 1] = treated, treated * first, outcome
             for row in range(size - 1):
                 for column in range(row, size):
@@ -104,7 +108,7 @@ def _sample(
 
             at_look = patient + 1 == looks[look]
             if at_look or reads_outcomes:
-                fit = _fit(products, spare, patient + 1, lead)
+                fit = _fit(products, spare, patient + 1, imbalance)
             if at_look:
                 tt, ts, ss, ty, sy = fit
                 score = effect * ty + slope * sy
@@ -120,10 +124,10 @@ def _sample(
     return stopped, statistics, estimates
 
 
-def _lead_chances(rule: Rule, settings: Floats, looks: Ints) -> Floats:
+def _treated_chances(rule: Rule, settings: Floats, looks: Ints) -> Floats:
     """For a rule that reads counts alone, the chance of each number treated, by the last look.
 
-    It is empty if an earlier look can have more than one size of lead.
+    It is empty if an earlier look can have more than one size of imbalance.
     """
     chances = np.zeros(looks[-1] + 2)
     chances[0] = 1.0
@@ -147,11 +151,11 @@ def _lead_chances(rule: Rule, settings: Floats, looks: Ints) -> Floats:
 
 @cache
 def compiled(name: str) -> Callable[..., Any]:
-    """`sample` or `lead_chances`. With the rule's type stated, one kernel serves all rules."""
+    """`sample` or `treated_chances`. With the rule's type stated, one kernel serves all rules."""
     f8, i8, floats, ints = numba.float64, numba.int64, numba.float64[::1], numba.int64[::1]
     rule = numba.types.FunctionType(f8(floats, i8, i8, i8, f8, f8, numba.types.UniTuple(f8, 5)))
-    if name == "lead_chances":
-        return kernel(_lead_chances, (rule, floats, ints))
+    if name == "treated_chances":
+        return kernel(_treated_chances, (rule, floats, ints))
     investigator, world = (rule, floats, numba.boolean, i8), (i8, f8, f8, f8)
     boundary = ints, floats, f8[:, ::1], numba.int8[:, ::1]
     trials = numba.uint64[::1], floats, floats, f8[:, ::1], f8[:, :, ::1]

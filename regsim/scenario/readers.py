@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regsim.game.stakes import Stakes
+from regsim.scenario.stakes import Stakes
 from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.schema import Kind, Rate, Text
 from regsim.trials.ties import reaches

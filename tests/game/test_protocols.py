@@ -6,7 +6,7 @@ from game.examples import mixed
 from scipy import stats
 
 import regsim as rs
-from regsim.views.blueprints import blueprints_view
+from regsim.views.protocols import protocols_view
 
 
 def test_a_fixed_binary_design_on_every_scale():
@@ -42,7 +42,7 @@ def test_a_two_sided_bayes_factor_goes_on_in_two_intervals():
     (found,) = rs.design(mixed({"endpoint": endpoint, "designs": designs, "sponsors": sponsors}))
     factors = stats.betabinom.pmf(range(21), 20, 4, 6) / stats.binom.pmf(range(21), 20, 0.2)
     assert np.flatnonzero((factors > 0.3) & (factors < 8)).tolist() == [0, 4, 5, 6, 7, 8]
-    assert blueprints_view([found])[0].rows[0]["goes on"] == "0, 4 to 8"
+    assert protocols_view([found])[0].rows[0]["goes on"] == "0, 4 to 8"
 
 
 def test_rare_events_and_two_sides_are_flagged():

@@ -9,22 +9,22 @@ import scipy
 
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.families.family import (
+from regsim.trials.kernels import counts
+from regsim.trials.priors import BetaPrior
+from regsim.trials.statistics.statistic import (
     NO_PATHS,
     NO_PROBES,
     Crossings,
-    Family,
+    Effect,
     Probes,
+    Statistic,
     Stops,
-    Truth,
 )
-from regsim.trials.kernels import counts
-from regsim.trials.priors import BetaPrior
 from regsim.trials.thresholds import AlphaRule
 from regsim.trials.ties import reaches, tie_margin
 
 
-class Counts(Family):
+class Counts(Statistic):
     """The count of outcomes that favour the drug: successes, or failures if it lowers the rate."""
 
     discrete = True
@@ -37,7 +37,7 @@ class Counts(Family):
         else:
             self.rising = alternative > null
 
-    def urn(self, truth: Truth) -> tuple[float, float, float]:
+    def urn(self, truth: Effect) -> tuple[float, float, float]:
         """The kernels' a, b and urn for a true rate or a prior."""
         if isinstance(truth, BetaPrior):
             a, b, urn = truth.a, truth.b, 1.0
@@ -104,7 +104,7 @@ class Counts(Family):
     def outcomes(self, n: int) -> tuple[Floats, Floats]:
         return np.arange(n + 1.0), np.arange(n + 1.0)
 
-    def crossings(self, boundary: Boundary, truth: Truth, probes: Probes = NO_PROBES) -> Crossings:
+    def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
         return Crossings(*counts.crossings(*boundary, *self.urn(truth), *probes))
 
     def sample(

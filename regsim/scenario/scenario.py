@@ -8,16 +8,16 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from regsim.errors import InputError, naming, unknown
-from regsim.game.readers import Reader
-from regsim.game.regulators import Committed, Regulator
-from regsim.game.sponsors import MOST_SPONSORS, Sponsor
-from regsim.game.stakes import Stakes, Truth
+from regsim.scenario.readers import Reader
+from regsim.scenario.regulators import Committed, Regulator
+from regsim.scenario.sponsors import MOST_SPONSORS, Sponsor
+from regsim.scenario.stakes import Stakes, Truth
 from regsim.trials.allocation import ALTERNATION
-from regsim.trials.designs import ANY_SPONSOR, Design, Fixed, Motive
+from regsim.trials.designs import ANY_SPONSOR, Design, Fixed, SponsorType
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.families.allocated import MOST_ALLOCATED
 from regsim.trials.priors import Prior
 from regsim.trials.schema import Model, Seed, Text, Whole
+from regsim.trials.statistics.allocated import MOST_ALLOCATED
 from regsim.trials.trial import Trial
 
 NO_TRIAL_NAME = "no trial"
@@ -115,7 +115,7 @@ class Scenario(Model):
 
     def _check_registry(self, regulator: Regulator) -> None:
         with naming('"registered" multiplies likelihood ratios'):
-            self.endpoint.family().head_start(np.zeros(0))
+            self.endpoint.statistic().head_start(np.zeros(0))
             policy = regulator.policy if isinstance(regulator.policy, dict) else {}
             for name, threshold in policy.items():
                 if not isinstance(threshold, float):
@@ -136,13 +136,13 @@ class Scenario(Model):
             return Trial(self.endpoint, design, self.endpoint.allocated(ALTERNATION))
         return Trial(self.endpoint, design)
 
-    def motives(self, name: str) -> dict[Motive, list[str]]:
+    def motives(self, name: str) -> dict[SponsorType, list[str]]:
         """The groups that may use a design, gathered by what it heeds of them before any pilot."""
-        found: dict[Motive, list[str]] = {}
+        found: dict[SponsorType, list[str]] = {}
         for group, sponsor in zip(self.group_names(), self.sponsors, strict=True):
             if name in self.menu(sponsor):
                 motive = sponsor.motive(self.stakes, self.stakes.prior_effective)
-                found.setdefault(self.designs[name].heeded(motive), []).append(group)
+                found.setdefault(self.designs[name].as_seen(motive), []).append(group)
         return found or {ANY_SPONSOR: []}
 
     def menu(self, sponsor: Sponsor) -> tuple[str, ...]:

@@ -8,17 +8,17 @@ import scipy
 from regsim.errors import InputError
 from regsim.trials.arrays import Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.families.family import (
+from regsim.trials.kernels import bayes_factors, score_sampler, scores
+from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
+from regsim.trials.statistics.statistic import (
     NO_PATHS,
     NO_PROBES,
     Crossings,
-    Family,
+    Effect,
     Probes,
+    Statistic,
     Stops,
-    Truth,
 )
-from regsim.trials.kernels import bayes_factors, score_sampler, scores
-from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
 from regsim.trials.thresholds import AlphaRule, z_region
 
 MOST_EXACT_LOOKS = 20_000
@@ -37,12 +37,14 @@ class Scale(Protocol):
     def information(self, n: Ints) -> Floats: ...
 
 
-class Scores(Family):
+class Scores(Statistic):
     """The score, which at information I is N(drift·I, I). Its z value is score/√I."""
 
     _farthest_z = 1e4
 
-    def __init__(self, null: float, alternative: Truth, scale: Scale, fewest_patients: int) -> None:
+    def __init__(
+        self, null: float, alternative: Effect, scale: Scale, fewest_patients: int
+    ) -> None:
         self.null, self.alternative, self.scale = null, alternative, scale
         self.fewest_patients = fewest_patients
         self._weakest_points: dict[bytes, Floats] = {}
@@ -170,7 +172,7 @@ class Scores(Family):
         typical = np.concatenate([[cuts[0] - 0.3], (cuts[:-1] + cuts[1:]) / 2, [cuts[-1] + 0.3]])
         return np.append(-np.inf, cuts) * self._unit(size), typical * self._unit(size)
 
-    def crossings(self, boundary: Boundary, truth: Truth, probes: Probes = NO_PROBES) -> Crossings:
+    def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
         information = self._exact_information(boundary.looks)
         if isinstance(truth, float):
             return self._crossings(boundary, information, self.drift(truth), probes)

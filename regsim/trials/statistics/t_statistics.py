@@ -5,8 +5,8 @@ import scipy
 
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import APPROVE, Boundary, Region
-from regsim.trials.families.family import Crossings, Family, Probes
-from regsim.trials.families.scores import Scores
+from regsim.trials.statistics.scores import Scores
+from regsim.trials.statistics.statistic import Crossings, Probes, Statistic
 from regsim.trials.thresholds import AlphaRule, z_region
 
 
@@ -57,7 +57,7 @@ class TStatistics(Scores):
         return Crossings(np.ones(1), approval, _noncentral_tail(probes.statistic, df, shift))
 
     def head_start(self, log_lr: Floats) -> Floats:
-        return Family.head_start(self, log_lr)
+        return Statistic.head_start(self, log_lr)
 
 
 def _noncentral_tail(t: Floats, df: float, shift: float) -> Floats:

@@ -10,9 +10,9 @@ import scipy
 from regsim.trials.allocation import Allocation, Hypothesis
 from regsim.trials.arrays import Floats, Ints, Keys
 from regsim.trials.boundary import APPROVE, Boundary
-from regsim.trials.families.family import NO_PATHS, Crossings, Probes, Stops
-from regsim.trials.families.scores import Scores
 from regsim.trials.kernels.patients import compiled
+from regsim.trials.statistics.scores import Scores
+from regsim.trials.statistics.statistic import NO_PATHS, Crossings, Probes, Stops
 
 if TYPE_CHECKING:
     from regsim.trials.endpoints import Normal
@@ -82,7 +82,7 @@ class Allocated(Scores):
     def _treated(self, looks: Ints) -> Floats:
         if (key := looks.tobytes()) not in self._laws:
             rule = self.allocation.chance
-            self._laws[key] = compiled("lead_chances")(rule, self._settings, looks)
+            self._laws[key] = compiled("treated_chances")(rule, self._settings, looks)
         return self._laws[key]
 
     def _information_law(self, looks: Ints) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""What every family of endpoints provides."""
+"""What every test statistic provides."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ from regsim.trials.boundary import Boundary, Region
 from regsim.trials.priors import Prior
 from regsim.trials.thresholds import AlphaRule
 
-Truth = float | Prior
+Effect = float | Prior
 
 NO_PATHS = np.empty((0, 0))
 
@@ -44,11 +44,11 @@ class Stops(NamedTuple):
     """The estimate of the effect, in the units of the endpoint's `null`."""
 
 
-class Family(ABC):
+class Statistic(ABC):
     """An endpoint's statistic, oriented so that larger values lie toward the alternative."""
 
     null: float
-    alternative: Truth
+    alternative: Effect
     fewest_patients = 1
     discrete = False
     scale_name = "z"
@@ -98,11 +98,11 @@ class Family(ABC):
         return len(looks)
 
     def leaning(self, lean: int) -> Self:
-        """The family in the hands of an investigator with this lean. By default it has none."""
+        """The statistic in the hands of an investigator with this lean. By default it has none."""
         return self
 
     @abstractmethod
-    def crossings(self, boundary: Boundary, truth: Truth, probes: Probes = NO_PROBES) -> Crossings:
+    def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
         """The exact distribution of a trial's end."""
 
     @abstractmethod
@@ -119,7 +119,7 @@ class Family(ABC):
         """The shift in the statistic that is worth a log ratio carried over from earlier trials."""
         raise InputError("evidence carries over only with a numeric alternative and a known sd")
 
-    def effects(self, truth: Truth, chances: Floats) -> Floats:
+    def effects(self, truth: Effect, chances: Floats) -> Floats:
         """One effect for each uniform draw: `truth` itself, or a draw from it if it is a prior."""
         if isinstance(truth, Prior):
             return truth.quantile(chances, self.null)

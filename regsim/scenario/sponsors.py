@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from regsim.errors import InputError
-from regsim.game.stakes import Payoff, Stakes
-from regsim.trials.designs import Motive
+from regsim.scenario.stakes import Payoff, Stakes
+from regsim.trials.designs import SponsorType
 from regsim.trials.schema import Cost, Kind, Lean, Whole
 
 MOST_SPONSORS = 1_000_000
@@ -38,10 +38,10 @@ class Sponsor(Kind):
         patient, trial = gross.patient - self.patient_cost, gross.trial - self.trial_cost
         return gross._replace(patient=patient, trial=trial)
 
-    def motive(self, stakes: Stakes, belief: float) -> Motive:
+    def motive(self, stakes: Stakes, belief: float) -> SponsorType:
         """What a design may need to know about it, when its drug works with chance `belief`."""
         payoff = self.net_payoff(stakes)
-        return Motive(
+        return SponsorType(
             belief, payoff.true_approval, payoff.false_approval, payoff.patient, self.lean
         )
 

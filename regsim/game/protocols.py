@@ -7,19 +7,19 @@ from itertools import chain
 import numpy as np
 
 from regsim.errors import naming
-from regsim.game.files import ScenarioLike, read_scenario
 from regsim.game.game import Game
 from regsim.game.optimiser import Optimiser
+from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.audit import Audit, audit
 from regsim.trials.boundary import CONTINUE, Boundary
-from regsim.trials.designs import Motive
+from regsim.trials.designs import SponsorType
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
-from regsim.trials.families.allocated import Allocated
-from regsim.trials.families.family import Truth
 from regsim.trials.schema import Rate, checked, validator
 from regsim.trials.simulation import sample
 from regsim.trials.sizing import smallest_size
+from regsim.trials.statistics.allocated import Allocated
+from regsim.trials.statistics.statistic import Effect
 from regsim.trials.thresholds import Threshold
 from regsim.trials.trial import Trial
 
@@ -27,7 +27,7 @@ _check_power = validator(Rate)
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class Protocol:
     """Per-look arrays are NaN where nothing wins. Pairs are for the null and the alternative."""
 
     name: str
@@ -69,8 +69,8 @@ class Blueprint:
         return f"{self.name} ({', '.join(self.sponsors)})" if self.sponsors else self.name
 
     @property
-    def hypotheses(self) -> tuple[float, Truth]:
-        return self._trial.family.null, self._trial.family.alternative
+    def hypotheses(self) -> tuple[float, Effect]:
+        return self._trial.statistic.null, self._trial.statistic.alternative
 
     @property
     def gives_up(self) -> bool:
@@ -80,23 +80,23 @@ class Blueprint:
     @property
     def gives_up_edges(self) -> Floats:
         """The ends of `continues` that are not where approval starts, and NaN elsewhere."""
-        step = 1.0 if self._trial.family.discrete else 1e-9
+        step = 1.0 if self._trial.statistic.discrete else 1e-9
         wins = [
             abs(self.continues - edge) <= step for edge in (self.critical, self.critical_other_side)
         ]
-        at_limit = self._trial.family.discrete & (
+        at_limit = self._trial.statistic.discrete & (
             (self.continues == 0) | (self.continues == self.looks)
         )
         return np.where(wins[0] | wins[1] | at_limit | (not self.gives_up), np.nan, self.continues)
 
-    def sample_paths(self, truth: Truth, trials: int, seed: int = 1) -> Floats:
+    def sample_paths(self, truth: Effect, trials: int, seed: int = 1) -> Floats:
         """The statistic of sampled trials at each look, and NaN after they stop."""
         paths = np.full((trials, len(self.looks)), np.nan)
         sample(self._trial, self._boundary, truth, np.arange(trials), seed, paths, self._lean)
-        return self._trial.family.reported(paths, self.looks)
+        return self._trial.statistic.reported(paths, self.looks)
 
 
-def design(scenario: ScenarioLike, power: float | None = None) -> list[Blueprint]:
+def design(scenario: ScenarioLike, power: float | None = None) -> list[Protocol]:
     """Lay out every design under the first regulator's policy.
 
     With `power`, each design first takes the smallest size that reaches it at the same threshold.
@@ -104,7 +104,7 @@ def design(scenario: ScenarioLike, power: float | None = None) -> list[Blueprint
     scenario = read_scenario(scenario)
     power = None if power is None else checked(_check_power, power, "power")
     thresholds = Optimiser(Game(scenario)).thresholds(scenario.regulators[0].policy)
-    blueprints = []
+    protocols = []
     for (name, design), threshold in zip(scenario.designs.items(), thresholds, strict=True):
         for motive, groups in scenario.motives(name).items():
             with naming(f"designs.{name}"):
@@ -112,16 +112,21 @@ def design(scenario: ScenarioLike, power: float | None = None) -> list[Blueprint
                 if power and threshold != np.inf:
                     sized = smallest_size(design, scenario.endpoint, threshold, power, motive)
                 trial = scenario.trial(sized or design)
-                blueprints.append(_blueprint(name, groups, trial, threshold, motive, bool(sized)))
-    return blueprints
+                protocols.append(_protocol(name, groups, trial, threshold, motive, bool(sized)))
+    return protocols
 
 
-def _blueprint(
-    name: str, groups: list[str], trial: Trial, threshold: Threshold, motive: Motive, sized: bool
-) -> Blueprint:
-    family, looks, region = trial.family, trial.looks, trial.region(threshold)
-    boundary, sampling = trial.boundary(region, motive=motive), DEFAULT_SAMPLING.afforded(trial)
-    truths = [family.null, family.alternative]
+def _protocol(
+    name: str,
+    groups: list[str],
+    trial: Trial,
+    threshold: Threshold,
+    motive: SponsorType,
+    sized: bool,
+) -> Protocol:
+    test_statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
+    boundary, sampling = trial.boundary(region, sponsor=motive), DEFAULT_SAMPLING.for_trial(trial)
+    truths = [test_statistic.null, test_statistic.alternative]
     result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
     least = trial.least_winning(region)
 
@@ -131,30 +136,33 @@ def _blueprint(
         return values
 
     other_side, (bottom, top) = region.lower, boundary.intervals(CONTINUE)
-    if family.discrete:
+    if test_statistic.discrete:
         other_side = np.where(other_side > 0, np.ceil(other_side) - 1, np.nan)
         bottom, top = np.ceil(bottom).clip(0) + 0.0, np.minimum(np.ceil(top) - 1, looks)
         bottom, top = np.where(bottom <= top, [bottom, top], np.nan)
     with np.errstate(over="ignore"):
-        ratio = np.exp(on_scale(family.log_lr, least))
+        ratio = np.exp(on_scale(test_statistic.log_lr, least))
     caveats = trial.caveats(threshold)
-    if not family.as_planned(looks):
+    if not test_statistic.as_planned(looks):
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
-    return Blueprint(
+    return Protocol(
         name=name,
         sponsors=groups if trial.design.personal or trial.design.steerable else [],
         threshold=threshold,
         size=trial.design.size,
         smallest_size=trial.design.size if sized else None,
         looks=looks,
-        scale=family.scale_name,
-        critical=on_scale(family.reported, least),
-        critical_other_side=on_scale(family.reported, other_side),
-        p=on_scale(family.nominal_p, least),
+        scale=test_statistic.scale_name,
+        critical=on_scale(test_statistic.reported, least),
+        critical_other_side=on_scale(test_statistic.reported, other_side),
+        p=on_scale(test_statistic.nominal_p, least),
         likelihood_ratio=ratio,
-        effect=on_scale(family.estimate, least),
+        effect=on_scale(test_statistic.estimate, least),
         continues=np.array(
-            [on_scale(family.reported, end) for end in chain(*zip(bottom, top, strict=True))]
+            [
+                on_scale(test_statistic.reported, end)
+                for end in chain(*zip(bottom, top, strict=True))
+            ]
         ),
         stopping=result.stopping,
         approving=result.approving,
@@ -163,7 +171,9 @@ def _blueprint(
         expected_n=result.expected_n,
         expected_n_se=result.expected_n_se,
         trials=result.trials,
-        allocation=audit(trial, boundary, motive.lean) if isinstance(family, Allocated) else None,
+        allocation=audit(trial, boundary, motive.lean)
+        if isinstance(test_statistic, Allocated)
+        else None,
         caveats=caveats,
         _trial=trial,
         _boundary=boundary,

@@ -8,8 +8,8 @@ from typing import Any
 import tomli_w
 
 from regsim.errors import InputError, naming, unknown
-from regsim.game.scenario import Scenario
-from regsim.scenarios import bundled
+from regsim.scenario.bundled import bundled
+from regsim.scenario.scenario import Scenario
 from regsim.text import expanded, read_text
 from regsim.trials.schema import Kind, Model
 

@@ -8,7 +8,7 @@ from regsim.market.log import Log, play
 from regsim.market.tally import Mean, Tally
 
 
-class Contest:
+class PairedMarkets:
     """One market for each policy, played in step, so that their differences are paired by drug.
 
     `keep` gets each stretch of rounds, by policy.

@@ -4,34 +4,34 @@ import math
 
 import numpy as np
 
-from regsim.game.blueprints import Blueprint
-from regsim.game.wording import figure, percent, share_text, threshold_text
+from regsim.game.protocols import Protocol
 from regsim.trials.arrays import Floats
 from regsim.views.sections import Row, Section
+from regsim.views.wording import figure, percent, share_text, threshold_text
 
 MOST_LOOKS_SHOWN = 20
 
 
-def blueprints_view(
-    blueprints: list[Blueprint], power: float | None = None, every_look: bool = False
+def protocols_view(
+    protocols: list[Protocol], power: float | None = None, every_look: bool = False
 ) -> list[Section]:
-    sections = [_looks(each, every_look) for each in blueprints]
-    caveats = dict.fromkeys(caveat for each in blueprints for caveat in each.caveats)
+    sections = [_looks(each, every_look) for each in protocols]
+    caveats = dict.fromkeys(caveat for each in protocols for caveat in each.caveats)
     key = (
         "Each row is the least result that wins approval. p is one-sided and nominal. "
         "H0 is the null, H1 the alternative, and ± a standard error."
     )
-    sizes = [] if power is None else [_on_size(each, power) for each in blueprints]
+    sizes = [] if power is None else [_on_size(each, power) for each in protocols]
     return [
         *sections,
-        Section("Power and size", [_summary(each) for each in blueprints], sizes),
-        _allocations(blueprints),
+        Section("Power and size", [_summary(each) for each in protocols], sizes),
+        _allocations(protocols),
         Section("Notes", sentences=[key, *caveats]),
     ]
 
 
-def _looks(blueprint: Blueprint, every_look: bool) -> Section:
-    total = len(blueprint.looks)
+def _looks(protocol: Protocol, every_look: bool) -> Section:
+    total = len(protocol.looks)
     shown = np.arange(total)
     notes = []
     if total > MOST_LOOKS_SHOWN and not every_look:
@@ -40,23 +40,23 @@ def _looks(blueprint: Blueprint, every_look: bool) -> Section:
             f"These are {len(shown)} of {total:,} looks, and each row's chances are since the row "
             "above. --every-look shows all."
         )
-    chances = np.array([blueprint.stopping, blueprint.approving]).cumsum(axis=-1)[..., shown]
+    chances = np.array([protocol.stopping, protocol.approving]).cumsum(axis=-1)[..., shown]
     stopping, approving = np.diff(chances, prepend=0)
-    if blueprint.trials:
+    if protocol.trials:
         notes.append(
-            f"Chances are from {blueprint.trials:,} simulated trials; each has a standard error of "
-            f"at most {50 / blueprint.trials**0.5:.2f} points."
+            f"Chances are from {protocol.trials:,} simulated trials; each has a standard error of "
+            f"at most {50 / protocol.trials**0.5:.2f} points."
         )
-    digits = ".0f" if blueprint.scale == "successes" else ".4f"
+    digits = ".0f" if protocol.scale == "successes" else ".4f"
     rows = [
         {
-            "n": f"{blueprint.looks[look]:,}",
-            blueprint.scale: _number(blueprint.critical[look], digits) or "none",
-            "other side": _number(blueprint.critical_other_side[look], digits),
-            "p": _number(blueprint.p[look], ".3g"),
-            "ratio": _number(blueprint.likelihood_ratio[look], ".4g"),
-            "effect": _number(blueprint.effect[look], ".4g"),
-            "goes on": _ranges(blueprint.continues[:, look], digits) * blueprint.gives_up,
+            "n": f"{protocol.looks[look]:,}",
+            protocol.scale: _number(protocol.critical[look], digits) or "none",
+            "other side": _number(protocol.critical_other_side[look], digits),
+            "p": _number(protocol.p[look], ".3g"),
+            "ratio": _number(protocol.likelihood_ratio[look], ".4g"),
+            "effect": _number(protocol.effect[look], ".4g"),
+            "goes on": _ranges(protocol.continues[:, look], digits) * protocol.gives_up,
             "stop H0": percent(stopping[0, row]),
             "stop H1": percent(stopping[1, row]),
             "win H0": percent(approving[0, row]),
@@ -64,9 +64,9 @@ def _looks(blueprint: Blueprint, every_look: bool) -> Section:
         }
         for row, look in enumerate(shown)
     ]
-    needs = "banned" if blueprint.threshold == math.inf else threshold_text(blueprint.threshold)
-    ratio = "likelihood ratio " * (isinstance(blueprint.threshold, float) and needs != "banned")
-    return Section(f"{blueprint.label}: {ratio}{needs}", rows, notes, labels=0)
+    needs = "banned" if protocol.threshold == math.inf else threshold_text(protocol.threshold)
+    ratio = "likelihood ratio " * (isinstance(protocol.threshold, float) and needs != "banned")
+    return Section(f"{protocol.label}: {ratio}{needs}", rows, notes, labels=0)
 
 
 def _number(value: float, digits: str) -> str:
@@ -88,7 +88,7 @@ def _range(ends: list[float], digits: str) -> str:
     return f"{min(bottom, top):{digits}} to {max(bottom, top):{digits}}"
 
 
-def _summary(each: Blueprint) -> Row:
+def _summary(each: Protocol) -> Row:
     return {
         "design": each.label,
         "largest n": f"{each.size:,}",
@@ -99,7 +99,7 @@ def _summary(each: Blueprint) -> Row:
     }
 
 
-def _on_size(each: Blueprint, power: float) -> str:
+def _on_size(each: Protocol, power: float) -> str:
     if each.smallest_size is None:
         return (
             f"No size within the limits gives {each.label} a power of {power:g}; it is unchanged."
@@ -108,7 +108,7 @@ def _on_size(each: Blueprint, power: float) -> str:
     return f"{each.label} first reaches a power of {power:g} at {about}n = {each.smallest_size:,}."
 
 
-def _allocations(blueprints: list[Blueprint]) -> Section:
+def _allocations(protocols: list[Protocol]) -> Section:
     rows = [
         {
             "design": each.label,
@@ -120,7 +120,7 @@ def _allocations(blueprints: list[Blueprint]) -> Section:
             "power": share_text(each.approval[1], each.approval_se[1]),
             "worse treated": figure(audit.worse_treated, audit.worse_treated_se, 1),
         }
-        for each in blueprints
+        for each in protocols
         if (audit := each.allocation)
     ]
     key = (

@@ -1,1 +1,0 @@
-"""The statistic that a trial watches: one class for each family of endpoints."""
