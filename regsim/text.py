@@ -1,14 +1,14 @@
 """Read a text file as people save it."""
 
-import math
 import os
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from regsim.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# A few accents are too little to tell the other code pages apart.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -28,12 +28,9 @@ def read_bytes(path: Path, most_megabytes: int) -> bytes:
 
 
 def read_text(path: Path, most_megabytes: int) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
+    """UTF-8, UTF-16 or Windows-1252. A byte from another code page spoils only its own letter."""
     content = read_bytes(path, most_megabytes)
-    # The readings are not ranked by how natural they look: that garbles a minus sign in UTF-8.
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
-    for encoding in ENCODINGS:
-        for reading in readings:
-            if encoding in reading.could_be_from_charset:
-                return str(reading)
-    raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    if found["encoding"] is None:
+        raise InputError(f"{path} is not a text file")
+    return content.decode(found["encoding"], errors="replace")

@@ -95,17 +95,20 @@ def assess(
     paired: Sequence[str] | None = None,
     counts: Sequence[str] | None = None,
     sheet: str | None = None,
+    missing: Any = None,
     in_order: bool = False,
 ) -> Assessment:
-    """Assess a summary, a DataFrame, or a CSV or Excel file.
+    """Assess a summary, a DataFrame, or a CSV, Excel, SAS, Stata, SPSS or Parquet file.
 
     A summary is {n, successes} or {n, mean, sd}, with pairs (treated first) for two arms. A table
     has a row for each patient, read by `outcome` and `arm` or by `paired`; or a row for each trial,
-    read by `counts`. `scenario` supplies whatever else is not given.
+    read by `counts`. `missing` lists the codes that stand for no value. `scenario` supplies
+    whatever else is not given.
     """
     setting = Setting(endpoint, design, threshold, scenario, stakes)
     layout = {"outcome": outcome, "event": event, "arm": arm, "treated": treated}
     layout |= {"control": control, "paired": paired, "counts": counts, "sheet": sheet}
+    layout |= {"missing": missing}
     samples, left_out, is_series = _read(data, layout | {"in_order": in_order or None}, setting)
     endpoint, baseline = setting.endpoint(samples)
     cases, sides = setting.cases(endpoint), setting.sides(endpoint)

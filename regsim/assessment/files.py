@@ -1,26 +1,41 @@
-"""Read CSV and Excel files as people save them. Rows keep the numbers they have in the file."""
+"""Read data files as people save them. Rows keep the numbers they have in the file."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import fastexcel
 import numpy as np
 import pandas as pd
-import python_calamine
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pyreadstat
 
 from regsim.assessment.examples import examples
+from regsim.assessment.samples import MOST_ROWS
 from regsim.errors import InputError, unknown
 from regsim.text import expanded, read_bytes, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PACKAGES: dict[str, tuple[str, Any]] = {
+    ".dta": ("Stata", pyreadstat.read_dta),
+    ".sav": ("SPSS", pyreadstat.read_sav),
+    ".zsav": ("SPSS", pyreadstat.read_sav),
+    ".por": ("SPSS", pyreadstat.read_por),
+    ".sas7bdat": ("SAS", pyreadstat.read_sas7bdat),
+    ".xpt": ("SAS", pyreadstat.read_xport),
+}
 MOST_MEGABYTES = 500
 HEADER_WITHIN = 50  # rows from the top
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
+TEXT = pd.StringDtype("pyarrow")
 
 
 def tidy(label: Any) -> str:
@@ -29,18 +44,40 @@ def tidy(label: Any) -> str:
     return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.split()).casefold())
 
 
+def text_of(cells: Any) -> Any:
+    """A column of any type as trimmed text, which is empty where a value is missing."""
+    if cells.dtype == object:
+        cells = cells.map(str, na_action="ignore")
+    return cells.astype(TEXT).fillna("").str.strip()
+
+
 def read_table(file: str | PathLike[str], wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
-    """The cells below the row that names the `wanted` columns, which are read as text."""
+    """The cells below the row that names the `wanted` columns.
+
+    Its `attrs` may hold `decimal_comma`, and `value_labels` by column and code.
+    """
     path = expanded(file)
     if not path.exists():
         path = examples().get(str(file).removesuffix(".csv"), path)
-    if path.suffix.lower() in WORKBOOKS:
-        table = _from_workbook(path, wanted, sheet)
-    elif sheet is not None:
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        return _from_workbook(path, wanted, sheet)
+    if sheet is not None:
         raise InputError(f"sheet: {file} is not a workbook")
-    else:
-        table = _from_csv(path, wanted)
-    return table.set_axis(table.index + 1)
+    if suffix in PACKAGES:
+        return _from_package(path)
+    if suffix in (".parquet", ".pq"):
+        return _from_parquet(path)
+    return _from_csv(path, wanted)
+
+
+def check_length(rows: int, limit: int = MOST_ROWS) -> None:
+    if rows > limit:
+        raise InputError(f"data: at most {limit:,} rows can be read, not {rows:,}")
+
+
+def _numbered(table: pd.DataFrame, first: int) -> pd.DataFrame:
+    return table.set_axis(pd.RangeIndex(first, first + len(table)))
 
 
 def _header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, tuple[int, int]]:
@@ -57,58 +94,146 @@ def _header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, 
 
 def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     text = read_text(path, MOST_MEGABYTES)
-    lines = list(islice(io.StringIO(text[:1_000_000], newline=None), HEADER_WITHIN))
-    if not any(line.strip() for line in lines):
+    if not text or text.isspace():
         raise InputError(f"{path} is empty")
-    try:
-        # The separator is the one that splits the header. A lone column has none, so tab is first.
-        starts = {
-            mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in "\t;,|"
-        }
-        separator = max(starts, key=lambda mark: _header(starts[mark], wanted)[1])
-        header, rows = _header(starts[separator], wanted)[0], starts[separator]
-        names, places = rows[header], range(max(map(len, rows)) + 1)
-        # The first column may label a row of totals.
-        used = [i for i, name in enumerate(names) if i == 0 or tidy(name) in map(tidy, wanted)]
-        # Of other cells it only matters whether they are blank, and one byte is much quicker.
-        types: Any = {i: "string[pyarrow]" if i in used else "S1" for i in places}
-        cells = pd.read_csv(
-            io.BytesIO(text.encode()), sep=separator, names=places, dtype=types,
-            na_filter=False, skip_blank_lines=False, skipinitialspace=True,
-        ).iloc[header + 1 :]  # fmt: skip
-    except (csv.Error, pd.errors.ParserError) as error:
-        cause = str(error).rpartition("C error: ")[2].strip()
-        raise InputError(f"cannot read {path} as CSV: {cause}") from None
-    for place in set(places) - set(used):
-        filled = np.char.strip(cells[place].to_numpy().astype("S1")) != b""
-        if place >= len(names) and filled.any():
-            raise InputError(
-                f"row {cells.index[filled.argmax()] + 1} has more cells than the header; is there "
-                f"an unquoted {separator!r} within a value?"
-            )
-        cells[place] = pd.Categorical.from_codes(filled.astype(np.int8), pd.Index(["", "…"]))
-    table = cells.iloc[:, : len(names)].set_axis(names, axis=1)
+
+    def fit(mark: str) -> tuple[int, int]:
+        return _header(islice(_split(text[:100_000], mark), HEADER_WITHIN), wanted)[1]
+
+    # The separator sets the wanted names apart. A lone column has none, so tab is first.
+    separator = max("\t;,|", key=fit)
+    rows = _split(text, separator)
+    top = list(islice(rows, HEADER_WITHIN))
+    header = _header(top, wanted)[0]
+    names, first = top[header], header + 2
+    table = _collected(chain(top[header + 1 :], rows), len(names), first, separator)
+    table = _numbered(table, first).set_axis(names, axis=1)
+    if '"' in text:
+        _refuse_stray_quotes(table, wanted, separator)
     table.attrs["decimal_comma"] = separator == ";"
     return table
 
 
-def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
-    content = io.BytesIO(read_bytes(path, MOST_MEGABYTES))
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    done = 0
     try:
-        sheets = pd.read_excel(
-            content, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
-        )
-    except python_calamine.CalamineError as error:
-        raise InputError(f"cannot read {path} as a workbook: {error}") from None
-    if not (titles := [each for each in sheets if name is None or tidy(each) == tidy(name)]):
-        raise unknown("sheet", name, sheets)
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            done += 1
+            yield row
+    except csv.Error:
+        raise InputError(
+            f"row {done + 1} has a cell of over {csv.field_size_limit():,} characters; is a "
+            "quotation mark left open?"
+        ) from None
+
+
+def _collected(rows: Iterator[list[str]], width: int, first: int, separator: str) -> pd.DataFrame:
+    """Rows as `width` columns of text. A few at a time, as Python's strings take much memory."""
+    parts: list[list[pa.Array]] = [[] for _ in range(width)]
+    while some := list(islice(rows, 500)):
+        if max(map(len, some)) > width:
+            for number, row in enumerate(some, first):
+                if "".join(row[width:]).strip():
+                    raise InputError(
+                        f"row {number} has more cells than the header; is there an unquoted "
+                        f"{separator!r} within a value?"
+                    )
+        some[0] += [""] * (width - len(some[0]))
+        for part, cells in zip(parts, zip_longest(*some, fillvalue=""), strict=False):
+            part.append(pa.array(cells, pa.large_string()))
+        first += len(some)
+    columns = (pa.chunked_array(part, pa.large_string()).combine_chunks() for part in parts)
+    return pd.DataFrame({i: pd.array(column, dtype=TEXT) for i, column in enumerate(columns)})
+
+
+def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: str) -> None:
+    """A ditto mark opens a quotation, which takes all up to the next one for a single cell.
+
+    A note may rightly run over several lines, so the sign is a cell that holds data.
+    """
+    used = [i for i, name in enumerate(table.columns) if tidy(name) in map(tidy, wanted)]
+    if not used:
+        return
+    labels = {tidy(label) for i in used for label in table.iloc[:1000, i].unique()} - {""}
+
+    def holds_data(cell: str) -> bool:
+        if cell.count(separator) < max(*used, 1):
+            return False
+        pieces = map(tidy, cell.replace("\n", separator).split(separator))
+        return any(p in labels or re.fullmatch(NUMBER, p.replace(",", ".")) for p in pieces)
+
+    for _, cells in table.items():
+        several_lines = cells[cells.str.contains("\n", regex=False)]
+        stray = [row for row, cell in several_lines.items() if holds_data(cell)]
+        stray += list(cells.index[cells.str.startswith(separator) & cells.str.endswith(separator)])
+        if stray:
+            raise InputError(
+                f'row {stray[0]} has a quotation mark (") that takes the data after it for one '
+                "cell; remove the mark, or if it is one note, its line breaks"
+            )
+
+
+def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
+    content = read_bytes(path, MOST_MEGABYTES)
+    try:
+        book = fastexcel.read_excel(content)
+        titles = [each for each in book.sheet_names if name is None or tidy(each) == tidy(name)]
+        if not titles:
+            raise unknown("sheet", name, book.sheet_names)
+        sheets = {title: _cells(book, title) for title in titles}
+    except fastexcel.FastExcelError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"cannot read {path} as a workbook: {cause}") from None
     headers = {
-        t: _header(sheets[t].head(HEADER_WITHIN).to_numpy().tolist(), wanted) for t in titles
+        title: _header(cells.head(HEADER_WITHIN).to_numpy().tolist(), wanted)
+        for title, cells in sheets.items()
     }
-    if len(fitting := [t for t, (_, (hits, _)) in headers.items() if hits == len(wanted)]) > 1:
+    fitting = [title for title, (_, (hits, _)) in headers.items() if hits == len(wanted)]
+    if len(fitting) > 1:
         raise InputError(f"sheet: {', '.join(fitting)} all have these columns; choose with --sheet")
     title = max(titles, key=lambda each: headers[each][1])
-    if sheets[title].empty:
+    cells, header = sheets[title], headers[title][0]
+    if cells.empty:
         raise InputError(f"{path} is empty")
-    cells, header = sheets[title].astype("string[pyarrow]"), headers[title][0]
-    return cells.iloc[header + 1 :].set_axis(cells.iloc[header].fillna("").tolist(), axis=1)
+    table = cells.iloc[header + 1 :].set_axis(cells.iloc[header].tolist(), axis=1)
+    return _numbered(table, header + 2)
+
+
+def _cells(book: fastexcel.ExcelReader, title: str) -> pd.DataFrame:
+    """A sheet as text. fastexcel's text has nine decimals at most, so the rest are put back."""
+    texts, numbers = (
+        book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind).to_arrow().columns
+        for kind in ("string", "float")
+    )
+    cells = {}
+    for place, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        exact = np.nan_to_num(number.to_numpy(zero_copy_only=False)).clip(-1e15, 1e15)
+        whole = pc.if_else(exact.round(9) != exact, pc.cast(number, pa.string()), text)
+        cells[place] = pd.array(pc.fill_null(whole, ""), dtype=TEXT)
+    return pd.DataFrame(cells)
+
+
+def _from_package(path: Path) -> pd.DataFrame:
+    package, read = PACKAGES[path.suffix.lower()]
+    content = io.BytesIO(read_bytes(path, MOST_MEGABYTES))
+    # A transport file names no encoding. It should be ASCII, and Latin-1 takes any stray byte.
+    options = {"encoding": "LATIN1"} if read is pyreadstat.read_xport else {}
+    try:
+        table, about = read(content, disable_datetime_conversion=True, **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(f"cannot read {path} as a {package} file: {error}") from None
+    table = _numbered(table, 1)
+    table.attrs["value_labels"] = about.variable_value_labels
+    return table
+
+
+def _from_parquet(path: Path) -> pd.DataFrame:
+    content = pa.BufferReader(read_bytes(path, MOST_MEGABYTES))
+    try:
+        file = pq.ParquetFile(content)
+        check_length(file.metadata.num_rows)
+        flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        return _numbered(file.read(flat).to_pandas(ignore_metadata=True), 1)
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"cannot read {path} as Parquet: {error}") from None

@@ -5,17 +5,21 @@ from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from regsim.assessment.columns import Column
-from regsim.assessment.files import read_table, tidy
+from regsim.assessment import screening
+from regsim.assessment.columns import CODES, Column
+from regsim.assessment.files import check_length, read_table, text_of, tidy
 from regsim.assessment.samples import MOST_ROWS, Samples
 from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats
 from regsim.trials.schema import Model
 
 MOST_TRIALS = 10_000
-FOOTERS = ("total", "sum", "mean", "average", "median", "sd")
+
+
+def _listed(codes: Any) -> list[Any]:
+    return np.atleast_1d(np.asarray(codes, dtype=object)).tolist()
 
 
 class Layout(Model):
@@ -29,6 +33,7 @@ class Layout(Model):
     paired: Annotated[tuple[str, ...], Field(min_length=2, max_length=2)] | None = None
     counts: tuple[str, ...] | None = None
     sheet: str | None = None
+    missing: Annotated[tuple[Any, ...], BeforeValidator(_listed)] = ()
     in_order: bool = False
 
     @model_validator(mode="after")
@@ -43,7 +48,7 @@ class Layout(Model):
         if len(chosen) != 1:
             raise InputError("say which columns to read, with one of outcome, paired and counts")
         for key in given:
-            if key not in (*chosen, "sheet", *forms[chosen[0]].split()):
+            if key not in (*chosen, "sheet", "missing", *forms[chosen[0]].split()):
                 raise InputError(f"{key} does not go with {chosen[0]}")
         if self.arm is None and (self.treated, self.control) != (None, None):
             raise InputError("treated and control are labels, so they need the column `arm`")
@@ -84,69 +89,91 @@ def layout_of(data: Any, given: dict[str, Any]) -> Layout:
 def read_rows(
     data: "pd.DataFrame | str | PathLike[str]", layout: Layout, yes_or_no: bool, declared: bool
 ) -> Reading:
-    """Unless the kind of outcome was `declared`, a column of 0 and 1 is not taken for a measure."""
+    """Unless the kind of outcome was `declared`, two codes are not taken for a measure."""
     table = (
         data if isinstance(data, pd.DataFrame) else read_table(data, layout.columns, layout.sheet)
     )
-    if len(table) > (limit := MOST_TRIALS if layout.counts else MOST_ROWS):
-        raise InputError(f"data: at most {limit:,} rows can be read, not {len(table):,}")
+    check_length(len(table), MOST_TRIALS if layout.counts else MOST_ROWS)
     if layout.counts:
-        return _series(table, layout.counts)
-    outcomes = _outcomes(table, layout, yes_or_no)
-    known = outcomes[~np.isnan(outcomes)]
-    if layout.outcome and not declared and len(known) and np.isin(known, (0, 1)).all():
-        raise InputError(
-            f"outcome: {layout.outcome} holds only 0 and 1; give rates as --null and "
-            "--alternative, or --sd unknown for a t test"
-        )
-    return _patients(table, layout, outcomes)
+        return _series(table, layout)
+    return _patients(table, layout, yes_or_no, declared)
+
+
+def _only(table: pd.DataFrame, rows: Bools) -> pd.DataFrame:
+    return table if rows.all() else table[rows]
 
 
 def _filled(table: pd.DataFrame, suspects: Bools) -> Bools:
     """The suspects that are rows of data, and not blank lines."""
-    if table.shape[1] == 1:  # here a blank line is a missing value, unless it ends the file
-        return suspects & (np.cumsum(~suspects[::-1])[::-1] > 0)
-    cells = table[suspects].astype("string").fillna("")
     filled = suspects.copy()
-    filled[suspects] = np.any([column.str.strip().ne("") for _, column in cells.items()], axis=0)
+    held = [text_of(cells) != "" for _, cells in table[suspects].items()]
+    filled[suspects] = np.any(held, axis=0)
+    if table.shape[1] == 1:  # here a blank line is a missing value, unless it ends the file
+        return suspects & (np.cumsum((filled | ~suspects)[::-1])[::-1] > 0)
     return filled
 
 
-def _patients(table: pd.DataFrame, layout: Layout, outcomes: Floats) -> Reading:
-    members, missing = np.ones((1, len(table)), bool), np.isnan(outcomes)
+def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool, declared: bool) -> Reading:
+    members = np.ones((1, len(table)), bool)
     left_out = {}
     if layout.arm is not None:
         arm = Column(table, layout.arm, "arm")
         members = _arms(arm, layout)
         left_out["no arm"] = _filled(table, arm.unlabelled).sum()
         left_out["another arm"] = (~members.any(axis=0) & ~arm.unlabelled).sum()
-    left_out["no outcome"] = _filled(table, missing & members.any(axis=0)).sum()
-    used = members.any(axis=0) & ~missing
-    if not members[:, used].any(axis=1).all():
-        raise InputError(f"data: no row{' of one arm' * (len(members) > 1)} has an outcome")
-    _refuse_footer(table, used)
-    samples = Samples.of_patients(outcomes[used], members[:, used], layout.in_order)
-    return Reading(samples, {reason: int(rows) for reason, rows in left_out.items() if rows})
+    compared = np.logical_or.reduce(members)
+    found = _values(_only(table, compared), layout, yes_or_no)
+    used = compared.copy()
+    used[compared] = complete = ~np.isnan(found).any(axis=0)
+    left_out["no outcome"] = _filled(table, compared & ~used).sum()
+    rows, values, members = _only(table, used), found[:, complete], members[:, used]
+    if not members.any(axis=1).all():
+        raise InputError(f"data: no row {'of one arm ' if layout.arm else ''}has an outcome")
+
+    screening.refuse_labelled_summaries(rows, layout.columns)
+    screening.refuse_repeated_patients(rows, layout.columns)
+    if not yes_or_no:
+        screening.refuse_footer_of_patients(rows, values)
+    if not declared:
+        _refuse_two_codes(values, layout)
+    outcomes = values[0] - values[1] if layout.paired else values[0]
+    samples = Samples.of_patients(outcomes, members, layout.in_order)
+    return Reading(samples, {reason: int(count) for reason, count in left_out.items() if count})
 
 
-def _refuse_footer(table: pd.DataFrame, used: Bools) -> None:
-    """A spreadsheet's closing row of means or totals would otherwise count as a patient."""
-    first = table.iloc[:, 0]
-    for row, cell in first.iloc[np.flatnonzero(used)[-5:]].items():
-        if tidy(cell).rstrip(":") in FOOTERS and (first == cell).sum() == 1:
-            raise InputError(f"row {row} is labelled {cell!r}, so it is no patient; remove it")
-
-
-def _outcomes(table: pd.DataFrame, layout: Layout, yes_or_no: bool) -> Floats:
+def _values(table: pd.DataFrame, layout: Layout, yes_or_no: bool) -> Floats:
+    """By [column][row]: the outcome, or the two that are paired."""
     if layout.paired:
         if yes_or_no:
             raise InputError("paired: differences need a normal endpoint, not rates")
-        first, second = (Column(table, name, "paired").numbers() for name in layout.paired)
-        return first - second
-    column = Column(table, layout.outcome or "", "outcome")
+        pair = [Column(table, name, "paired", layout.missing) for name in layout.paired]
+        return np.array([column.numbers() for column in pair])
+    column = Column(table, layout.outcome or "", "outcome", layout.missing)
     if layout.event is not None and not yes_or_no:
         raise InputError("event: counting events needs rates as null and alternative")
-    return column.events(layout.event) if yes_or_no else column.numbers()
+    return np.array([column.events(layout.event) if yes_or_no else column.numbers()])
+
+
+def _refuse_two_codes(values: Floats, layout: Layout) -> None:
+    """Yes and no are often coded 1 and 2, and a t test does not suit them."""
+    low, high = values.min(), values.max()
+    if not np.isin(values, (low, high)).all() or low % 1 or high % 1:
+        return
+    if {low, high} <= {0, 1}:
+        held, event = "0 and 1", ""
+    elif low < high and values.shape[1] > 4:
+        held, event = f"{low:g} and {high:g}", ", with --event for the code to count"
+    else:
+        return
+    if layout.paired:
+        raise InputError(
+            f"paired: these columns hold only {held}, and pairs of yes and no are not assessed; "
+            "give --sd unknown for a t test"
+        )
+    raise InputError(
+        f"outcome: {layout.outcome} holds only {held}; give rates as --null and --alternative"
+        f"{event}, or --sd unknown for a t test"
+    )
 
 
 def _arms(arm: Column, layout: Layout) -> Bools:
@@ -154,20 +181,27 @@ def _arms(arm: Column, layout: Layout) -> Bools:
         layout = layout.but(treated="treated")
     if layout.treated is None:
         raise InputError(f"treated: say which arm got the new drug; found {arm.listing()}")
-    treated, control = arm.rows_with(layout.treated, "treated"), layout.control
-    if control is None:
-        if len(others := [label for label in arm.labels if label != tidy(layout.treated)]) != 1:
+    treated = arm.label(layout.treated, "treated")
+    if layout.control is None:
+        others = [label for label in arm.labels if label != treated]
+        if len(others) != 1:
             raise InputError(f"control: say which arm is the control; found {arm.listing()}")
         control = others[0]
-    elif tidy(control) == tidy(layout.treated):
-        raise InputError(f"control: {control!r} is the treated arm")
-    return np.array([treated, arm.rows_with(control, "control")])
+    else:
+        control = arm.label(layout.control, "control")
+    if control == treated:
+        raise InputError(f"control: {layout.control!r} is the treated arm")
+    return np.array([arm.rows_with(treated), arm.rows_with(control)])
 
 
-def _series(table: pd.DataFrame, names: tuple[str, ...]) -> Reading:
-    counts = np.array([Column(table, name, "counts").counts() for name in names])
+def _series(table: pd.DataFrame, layout: Layout) -> Reading:
+    columns = [Column(table, name, "counts", layout.missing) for name in layout.columns]
+    counts = np.array([column.counts() for column in columns])
+    for column, events, n in zip(columns[::2], counts[::2], counts[1::2], strict=True):
+        # Sizes vary too much for a code to stand out, unless it fills both cells.
+        column.refuse_codes((events == n) & (n >= 99) & np.isin(n, CODES))
     missing = np.isnan(counts).any(axis=0)
-    counts, rows = counts[:, ~missing], table.index[~missing]
+    counts, rows = counts[:, ~missing], table[~missing]
     if not len(rows):
         raise InputError("data: no row has all its counts")
     events, n = counts[::2], counts[1::2]
@@ -177,9 +211,8 @@ def _series(table: pd.DataFrame, names: tuple[str, ...]) -> Reading:
     }
     for cause, faulty in faults.items():
         if faulty.any():
-            raise InputError(f"row {rows[faulty.any(axis=0).argmax()]} {cause}")
-    # In a short or one-armed series, a trial can equal the sum of the others by chance.
-    if counts.size >= 12 and (2 * counts[:, -1] == counts.sum(axis=1)).all():
-        raise InputError(f"row {rows[-1]} is the total of the rows above; remove it")
+            raise InputError(f"row {rows.index[faulty.any(axis=0).argmax()]} {cause}")
+    screening.refuse_total_of_trials(rows, counts)
+    screening.refuse_labelled_summaries(rows, layout.columns)
     gaps = int(_filled(table, missing).sum())
     return Reading(Samples.of_counts(n, events), {"a missing count": gaps} if gaps else {})

@@ -15,7 +15,7 @@ def _text(metavar: str, help: str) -> Any:
 
 
 def assess(
-    file: Annotated[str | None, typer.Argument(help="A CSV or Excel file, or an example.")] = None,
+    file: Annotated[str | None, typer.Argument(help="A data file, or an example.")] = None,
     outcome: Annotated[str | None, _text("COLUMN", "Each patient's outcome.")] = None,
     event: Annotated[str | None, _text("LABEL", "The outcome to count, if not yes or 1.")] = None,
     arm: Annotated[str | None, _text("COLUMN", "Each patient's arm.")] = None,
@@ -26,6 +26,9 @@ def assess(
         str | None, _text("COLUMNS", "A series: events and size, treated arm first.")
     ] = None,
     sheet: Annotated[str | None, _text("NAME", "The sheet of a workbook.")] = None,
+    missing: Annotated[
+        list[str] | None, _text("CODES", "What stands for a missing value, or none.")
+    ] = None,
     in_order: Annotated[
         bool, typer.Option("--in-order", help="The rows are in order of enrolment.")
     ] = False,
@@ -87,6 +90,7 @@ def assess(
         paired=paired.split(",") if paired else None,
         counts=counts.split(",") if counts else None,
         sheet=sheet,
+        missing=",".join(missing).split(",") if missing else None,
         in_order=in_order,
     )
     if plot:

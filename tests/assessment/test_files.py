@@ -1,8 +1,9 @@
-"""CSV and Excel files as people save them."""
+"""Data files as people save them."""
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 
 import regsim as rs
@@ -45,6 +46,12 @@ FORMS = {
     "TRUE and FALSE": outcomes_as("TRUE", "FALSE"),
     "1.0 and 0.0": outcomes_as("1.0", "0.0"),
     "Windows line ends": TRIAL.replace("\n", "\r\n"),
+    "trailing separators far down": TRIAL.replace("\n6", "\n" * 60 + "6").rstrip() + ",,, ,\n",
+    "a Mac's line ends": TRIAL.replace("\n", "\r"),
+    "a note of two lines": TRIAL.replace("change", "change,note").replace(
+        "1.5", '1.5,"sick, then\nbetter, mostly, they say"'
+    ),
+    "inches": TRIAL.replace("change", "change,height").replace(".5\n", ".5,5'11\"\n"),
     "no last line end": TRIAL.rstrip(),
 }
 
@@ -94,6 +101,11 @@ def test_a_csv_file_in_any_encoding(saved, encoding):
 def test_a_lone_column(saved, text):
     found = rs.assess(saved(text), outcome="x")
     assert (found.arms, found.left_out) == ([{"n": 2, "mean": -1.75}], {})
+
+
+def test_a_gap_in_a_lone_column_is_a_missing_value(saved):
+    found = rs.assess(saved("x\n1\n\n4\nNA\n\n"), outcome="x")
+    assert (found.n, found.left_out) == (2, {"no outcome": 2})
 
 
 def test_a_workbook_with_a_cover_sheet_a_title_and_typed_cells(workbook, saved):
@@ -176,7 +188,7 @@ CURED = {"endpoint": RATES} | ARMS
         (TRIAL + "7,placebo,1,1.2.3", {"outcome": "change"}, "row 8: '1.2.3' is not a number"),
         (TRIAL + "7,placebo,1,inf", {"outcome": "change"}, "row 8: 'inf' is beyond"),
         (TRIAL + "7,placebo,1,1,5", {"outcome": "change"}, "row 8 has more cells than the header"),
-        (TRIAL + '7,"placebo,1,1\n8,', {"outcome": "change"}, "cannot read .* as CSV"),
+        (TRIAL + '7,"placebo,1,1\n8,', {"outcome": "change"}, "row 8 has a quotation mark"),
         (TRIAL.replace("id", "Cured"), CURED, "2 columns are named 'cured'"),
         (TRIAL, ARMS, "cured holds only 0 and 1; give rates"),
         ('x,y\n"1,200",1\n950,1', {"outcome": "x"}, "row 2: '1,200' may have a decimal or a thous"),
@@ -208,7 +220,100 @@ def test_a_million_patients():
     assert found.estimate.interval == pytest.approx(woolf, rel=reach**2)
 
 
-def test_a_closing_row_of_means_is_not_a_patient(tmp_path):
-    (tmp_path / "trial.csv").write_text(TRIAL + "Mean,,,0.48\n", encoding="utf-8")
-    with pytest.raises(rs.InputError, match="row 8 is labelled 'Mean'"):
-        rs.assess(tmp_path / "trial.csv", outcome="change")
+def test_a_note_in_another_code_page(tmp_path):
+    note = TRIAL.replace("change", "change,note").replace("1.5", "1.5,Ťažký šťastný")
+    (tmp_path / "trial.csv").write_bytes(note.encode("cp1250"))
+    check_is_the_trial(tmp_path / "trial.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'x\tnote\n1\tok\n2\t"\n3\tok\n4\t"\n5\tok\n',
+        'x,note\n1,ok\n2,"\n3,"\n5,ok\n',
+        'x,note\n1,ok\n2,"never closed\n3,ok\n',
+        'note,x\nok,1\n",2\n",3\nok,5\n',
+        'a,b,x,y\nok,ok,1,7\n",",2,7\nok,ok,3,7\n',
+        'x,note\n1,ok\n2,"never closed\n' + "3,ok\n" * 30_000,
+    ],
+    ids=["dittos", "adjacent rows", "unclosed", "before the data", "side by side", "long"],
+)
+def test_a_stray_quotation_mark_swallows_no_patient(saved, text):
+    with pytest.raises(rs.InputError, match=r"row 3 has .*quotation mark"):
+        rs.assess(saved(text), outcome="x")
+
+
+def test_a_workbook_keeps_every_digit_and_survives_odd_cells(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["x", "when"], [1.23456789e-11, 4412345678901], [3e-11, 1e308]]:
+        book.active.append(row)
+    book.active["B2"].number_format = "[h]:mm:ss"
+    chart = openpyxl.chart.BarChart()
+    chart.add_data(openpyxl.chart.Reference(book.active, 1, 2, 1, 3))
+    book.create_chartsheet().add_chart(chart)
+    book.save(tmp_path / "data.xlsx")
+    found = rs.assess(tmp_path / "data.xlsx", outcome="x")
+    assert found.arms == [{"n": 2, "mean": pytest.approx(2.117283945e-11, rel=1e-12, abs=0)}]
+
+
+WRITERS = {
+    "dta": pyreadstat.write_dta,
+    "sav": pyreadstat.write_sav,
+    "por": pyreadstat.write_por,
+    "xpt": pyreadstat.write_xport,
+    "parquet": lambda table, file: table.assign(visits=[[1]] * 6, raw=b"\xff").to_parquet(file),
+}
+
+
+@pytest.mark.parametrize("ending", WRITERS)
+def test_the_files_of_other_programs(tmp_path, saved, ending):
+    file = tmp_path / f"trial.{ending}"
+    WRITERS[ending](pd.read_csv(saved(TRIAL.replace("é", "e"))), file)
+    found = rs.assess(file, RATES, **ARMS | {"treated": "medicament"})
+    assert found.arms == [{"n": 3, "successes": 2}, {"n": 3, "successes": 1}]
+    assert rs.assess(file, outcome="change").estimate.value == pytest.approx(2.875 / 6)
+
+    file.write_bytes(file.read_bytes()[:70])
+    with pytest.raises(rs.InputError, match=r"^cannot read \S+ as .{1,200}$"):
+        rs.assess(file, outcome="change")
+
+
+def test_a_binary_file_is_not_printed(tmp_path):
+    (tmp_path / "trial.rds").write_bytes(bytes(range(256)) * 20)
+    with pytest.raises(rs.InputError, match=r"trial\.rds is not a text file$"):
+        rs.assess(tmp_path / "trial.rds", outcome="change")
+
+
+@pytest.mark.parametrize("ending", ["dta", "sav"])
+@pytest.mark.parametrize(
+    ("labels", "options", "successes"),
+    [
+        ({0: "Yes", 1: "No"}, {}, [1, 2]),
+        ({0: "ill", 1: "well"}, {}, [2, 1]),
+        ({0: "ill", 1: "well"}, {"event": "Ill"}, [1, 2]),
+        ({0: "ill", 1: "well"}, {"event": 0, "treated": 2}, [1, 2]),
+        ({0: "Yes", 1: "No"}, {"event": 1, "treated": "drug", "control": 1}, [2, 1]),
+    ],
+)
+def test_value_labels(tmp_path, ending, labels, options, successes):
+    file = tmp_path / f"trial.{ending}"
+    table = pd.DataFrame({"arm": [2, 1, 2, 1, 2, 1, 1], "cured": [1, 0, 1, 1, 0, 0, 9]})
+    named = {"arm": {1: "Placebo", 2: "Drug"}, "cured": labels | {9: "Lost"}}
+    WRITERS[ending](table, file, variable_value_labels=named)
+    options = ARMS | {"treated": "drug"} | options
+    with pytest.raises(rs.InputError, match="cured, row 7: 9"):
+        rs.assess(file, RATES, **options)
+    for missing in ("lost", 9):
+        found = rs.assess(file, RATES, **options, missing=missing)
+        assert [arm["successes"] for arm in found.arms] == successes
+        assert found.left_out == {"no outcome": 1}
+
+
+def test_a_labelled_scale_stays_numbers_and_declared_codes_are_missing(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame({"pain": [0, 4, 5, 55]}),
+        tmp_path / "trial.sav",
+        variable_value_labels={"pain": {0: "none", 55: "refused"}},
+        missing_ranges={"pain": [55]},
+    )
+    assert rs.assess(tmp_path / "trial.sav", outcome="pain").arms == [{"n": 3, "mean": 3}]
