@@ -36,6 +36,8 @@ from .trials.allocation import Discretion as Discretion
 from .trials.allocation import Expert as Expert
 from .trials.allocation import Minimisation as Minimisation
 from .trials.allocation import Simple as Simple
+from .trials.alpha_rules import Shape as Shape
+from .trials.alpha_rules import Spending as Spending
 from .trials.boundary import Boundary as Boundary
 from .trials.boundary import Region as Region
 from .trials.designs import Design as Design
@@ -50,9 +52,13 @@ from .trials.endpoints import Survival as Survival
 from .trials.evaluation import evaluate as evaluate
 from .trials.priors import BetaPrior as BetaPrior
 from .trials.priors import CauchyPrior as CauchyPrior
+from .trials.priors import LognormalPrior as LognormalPrior
 from .trials.priors import NormalPrior as NormalPrior
 from .trials.simulation import simulate as simulate
+from .trials.thresholds import Posterior as Posterior
 from .trials.thresholds import PValue as PValue
-from .trials.thresholds import Shape as Shape
-from .trials.thresholds import Spending as Spending
+from .trials.thresholds import Ratio as Ratio
+from .trials.thresholds import Successes as Successes
+from .trials.thresholds import Threshold as Threshold
+from .trials.thresholds import ZValue as ZValue
 from .views.reports import report as report

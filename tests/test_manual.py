@@ -83,7 +83,7 @@ SECTIONS = {
     "Designs": [rs.Design],
     "Allocation": [rs.Allocation, rs.Expert],
     "Regulators": [rs.Regulator],
-    "Thresholds": [rs.PValue, rs.Shape, rs.Spending],
+    "Thresholds": [rs.Threshold],
     "Sponsors": [rs.Sponsor],
     "Readers": [rs.Reader],
     "Truth": [rs.Truth, Weighted],

@@ -16,11 +16,13 @@ from regsim.assessment.series import Series, series_of
 from regsim.assessment.setting import Case, Setting
 from regsim.errors import InputError, naming
 from regsim.scenario.files import ScenarioLike
-from regsim.scenario.readers import Literature, posterior
+from regsim.scenario.readers import Literature
 from regsim.scenario.stakes import Stakes
+from regsim.trials.alpha_rules import AlphaRule
 from regsim.trials.arrays import Floats, Ints
+from regsim.trials.beliefs import posterior
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.thresholds import AlphaRule, PValue, Threshold
+from regsim.trials.thresholds import PValue, ThresholdLike
 from regsim.trials.ties import reaches
 
 MOST_PATH_POINTS = 1000
@@ -32,7 +34,7 @@ class Judgement:
 
     regulator: str | None
     design: str | None
-    threshold: Threshold | None
+    threshold: ThresholdLike | None
     approved: bool | None
     p_design: float | None
     p_design_se: float

@@ -71,7 +71,7 @@ class OfSuccesses(Evidence):
         super().__init__(samples)
         self.statistic = counts = endpoint.statistic()
         self.statistics = counts.reported(samples.total[0], self.sizes)
-        self._null_rate = counts.urn(counts.null)[0]
+        self._null_rate = counts.null if counts.rising else 1 - counts.null
 
     def tail(self, direction: int) -> float:
         if direction > 0:

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from regsim.assessment.evidence import Evidence
+from regsim.trials.alpha_rules import AlphaRule
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
-from regsim.trials.designs import Design, SponsorType
+from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.evaluation import DEFAULT_SAMPLING, share_se
 from regsim.trials.replay import first_stops
+from regsim.trials.sponsor_type import SponsorType
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.statistics.statistic import Probes
-from regsim.trials.thresholds import PValue, Threshold
+from regsim.trials.thresholds import PValue, ThresholdLike
 from regsim.trials.ties import reaches
 from regsim.trials.trial import Trial
 
@@ -31,12 +33,13 @@ class Stop:
     note: str | None = None
 
 
-def approves(evidence: Evidence, threshold: Threshold, design: Design | None) -> bool:
+def approves(evidence: Evidence, threshold: ThresholdLike, design: Design | None) -> bool:
     """The regulator judges the data as they stand, wherever the design would have stopped."""
     if isinstance(threshold, float):
         return bool(reaches(evidence.log_lr, math.log(threshold), evidence.n))
-    if isinstance(threshold, PValue):
+    if isinstance(threshold, PValue) and isinstance(threshold.p, float):
         return _significant(evidence, threshold.p, threshold.sides)
+    assert isinstance(threshold, AlphaRule)
     planned = design.schedule() if design and not design.fixed_sample else np.array([evidence.n])
     looks, test_statistic = (
         planned[planned >= min(evidence.first_size, planned[-1])],
@@ -67,7 +70,7 @@ def _as_run(evidence: Evidence, endpoint: Endpoint, design: Design) -> Trial:
 
 
 def log_ratios_needed(
-    evidence: Evidence, endpoint: Endpoint, design: Design, threshold: Threshold
+    evidence: Evidence, endpoint: Endpoint, design: Design, threshold: ThresholdLike
 ) -> tuple[Ints, Floats]:
     """Up to 50 of the looks, and the log ratio that the threshold amounts to at each."""
     trial = _as_run(evidence, endpoint, design)
@@ -83,7 +86,7 @@ def stop_of(
     evidence: Evidence,
     endpoint: Endpoint,
     design: Design,
-    threshold: Threshold | None,
+    threshold: ThresholdLike | None,
     motive: SponsorType,
 ) -> Stop:
     trial, n = _as_run(evidence, endpoint, design), evidence.n

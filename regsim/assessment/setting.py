@@ -10,11 +10,12 @@ from regsim.game.optimiser import Optimiser
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader
 from regsim.scenario.stakes import Stakes
-from regsim.trials.designs import ANY_SPONSOR, Design, SponsorType
+from regsim.trials.designs import Design
 from regsim.trials.endpoints import Binary, Endpoint, Rates
 from regsim.trials.schema import checked, number
 from regsim.trials.simulation import check_threshold
-from regsim.trials.thresholds import Threshold
+from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 
 EVEN_STAKES = Stakes(prior_effective=0.5, loss_ratio=1)
 USUAL_READERS: list[Reader] = [kind(name=kind.kind) for kind in (Bayesian, Frequentist, Bettor)]
@@ -25,7 +26,7 @@ class Case(NamedTuple):
     regulator: str | None
     name: str | None
     design: Design | None
-    threshold: Threshold | None
+    threshold: ThresholdLike | None
     motive: SponsorType = ANY_SPONSOR
 
 
@@ -110,7 +111,7 @@ class Setting:
             design = None if design is None else Design.parse(design, "design")
             if design is not None and threshold is not None:
                 with naming("threshold"):
-                    design.check_threshold(threshold)
+                    design.check_threshold(as_threshold(threshold))
             return [Case(None, design and design.kind, design, threshold)]
         policies: dict[str | None, Any] = {None: [threshold] * len(scenario.designs)}
         if threshold is None:

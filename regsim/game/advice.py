@@ -9,7 +9,7 @@ from regsim.game.implied import ImpliedStakes
 from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.verdict import Gain
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 from regsim.views.wording import amount, asks, interval_text, listed
 
 
@@ -18,7 +18,7 @@ class AlphaLimit:
     """What `max_alpha` costs."""
 
     cost: Gain
-    thresholds: dict[str, Threshold]
+    thresholds: dict[str, ThresholdLike]
     """The optimal policy without the limit."""
 
 

@@ -9,12 +9,12 @@ from regsim.game.curves import SEARCH_SAMPLE
 from regsim.game.game import Game
 from regsim.game.outcome import utility
 from regsim.scenario.regulators import Thresholds, replaced
+from regsim.trials.alpha_rules import SMALLEST_SHAPE_ALPHA, AlphaRule, Shape, Spending
 from regsim.trials.designs import Fixed
 from regsim.trials.endpoints import Normal
 from regsim.trials.evaluation import DEFAULT_SAMPLING, evaluate
 from regsim.trials.schema import MOST_PATIENTS
 from regsim.trials.statistics.allocated import Allocated
-from regsim.trials.thresholds import SMALLEST_SHAPE_ALPHA, AlphaRule, Shape, Spending
 from regsim.trials.trial import Trial
 
 Family = Callable[..., AlphaRule]

@@ -10,7 +10,7 @@ from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome
 from regsim.scenario.readers import Frequentist
 from regsim.scenario.regulators import Thresholds
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 from regsim.views.wording import listed
 
 
@@ -98,8 +98,8 @@ def _on_close_calls(game: Game, policies: dict[str, Outcome]) -> Iterator[str]:
         )
 
 
-def _payoff(game: Game, position: int, name: str, threshold: Threshold) -> tuple[float, float]:
+def _payoff(game: Game, position: int, name: str, threshold: ThresholdLike) -> tuple[float, float]:
     design, weights = game.names.index(name), game.weights[SPONSOR, position]
     motives, which = game.motives[design]
     result = game.characteristics(Plan(design, threshold, motives[which[position]]), threshold)
-    return weights @ result.figures, result.standard_error(weights)
+    return weights @ result.figures, result.standard_error(*weights[:-1].reshape(2, -1))

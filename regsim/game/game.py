@@ -13,13 +13,12 @@ import numpy as np
 
 from regsim.game.choice import choices
 from regsim.game.population import Drugs, Pilot, positions
-from regsim.scenario.readers import posterior
 from regsim.scenario.regulators import Thresholds
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.beliefs import posterior
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.designs import ANY_SPONSOR, SponsorType
 from regsim.trials.evaluation import (
     DEFAULT_SAMPLING,
     OperatingCharacteristics,
@@ -27,8 +26,9 @@ from regsim.trials.evaluation import (
     characteristics,
 )
 from regsim.trials.replay import Replay
+from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
 from regsim.trials.stagewise import StagewiseOrdering
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 
 # Rows of `Game.weights`: whose payoff a weighted sum of figures gives.
 SPONSOR, REGULATOR, INFORMED = range(3)
@@ -36,7 +36,7 @@ SPONSOR, REGULATOR, INFORMED = range(3)
 
 class Plan(NamedTuple):
     design: int
-    goal: Threshold
+    goal: ThresholdLike
     """The threshold that the sponsor aims for."""
     motive: SponsorType = ANY_SPONSOR
 
@@ -48,7 +48,7 @@ class Game:
         self.scenario = scenario
         self.names = list(scenario.designs)
         self.trials = [scenario.trial(design) for design in scenario.designs.values()]
-        self.searched = [trial.for_search() for trial in self.trials]
+        self.searched = self.trials
         self.drugs = Drugs(scenario)
         sizes = {sponsor.pilot for sponsor in scenario.sponsors} - {0}
         self.pilots = {patients: Pilot(scenario, patients) for patients in sizes}
@@ -88,7 +88,10 @@ class Game:
         stakes, drugs = self.scenario.stakes, self.drugs
         payoffs = [sponsor.net_payoff(stakes) for sponsor in self.scenario.sponsors]
         rows = [
-            [self.worth(payoffs[p.group], drugs.believed(p.motive.belief)) for p in self.positions],
+            [
+                self.worth(payoffs[p.group], drugs.believed(p.motive.belief[1]))
+                for p in self.positions
+            ],
             self.worth(stakes.payoff, self.chances * drugs.assumed),
             self.worth(stakes.payoff, self.chances * drugs.real),
         ]
@@ -113,10 +116,10 @@ class Game:
         ]
         return list(indices), np.array(which)
 
-    def _region(self, design: int, threshold: Threshold) -> Region:
+    def _region(self, design: int, threshold: ThresholdLike) -> Region:
         return self.trials[design].region(threshold)
 
-    def _ratios_needed(self, design: int, threshold: Threshold) -> Floats:
+    def _ratios_needed(self, design: int, threshold: ThresholdLike) -> Floats:
         return self.trials[design].ratios_needed(threshold, self.region(design, threshold))
 
     def _ordering(self, plan: Plan, head_start: float) -> StagewiseOrdering:
@@ -127,19 +130,19 @@ class Game:
             trial.simulated_if_slow() if head_start else trial, moved, self._replay
         )
 
-    def _boundary(self, plan: Plan, applied: Threshold) -> Boundary:
+    def _boundary(self, plan: Plan, applied: ThresholdLike) -> Boundary:
         design, goal, motive = plan
         regions = self.region(design, goal), self.region(design, applied)
         return self.trials[design].boundary(*regions, motive)
 
     def characteristics(
-        self, plan: Plan, applied: Threshold, sampling: Sampling = DEFAULT_SAMPLING
+        self, plan: Plan, applied: ThresholdLike, sampling: Sampling = DEFAULT_SAMPLING
     ) -> OperatingCharacteristics:
         exact = self.searched[plan.design].is_exact  # then one evaluation serves every sample
         return self._evaluations(plan, applied, DEFAULT_SAMPLING if exact else sampling)
 
     def _characteristics(
-        self, plan: Plan, applied: Threshold, sampling: Sampling
+        self, plan: Plan, applied: ThresholdLike, sampling: Sampling
     ) -> OperatingCharacteristics:
         trial = (self.trials if sampling == DEFAULT_SAMPLING else self.searched)[plan.design]
         region, boundary = self.region(plan.design, applied), self.boundary(plan, applied)
@@ -150,8 +153,8 @@ class Game:
     def _figures(
         self,
         design: int,
-        goal: Threshold,
-        applied: Threshold,
+        goal: ThresholdLike,
+        applied: ThresholdLike,
         sampling: Sampling = DEFAULT_SAMPLING,
     ) -> Floats:
         """By [motive that the design heeds][figure]."""
@@ -161,8 +164,8 @@ class Game:
     def sponsor_payoffs(
         self,
         design: int,
-        goal: Threshold,
-        applied: Threshold,
+        goal: ThresholdLike,
+        applied: ThresholdLike,
         sampling: Sampling = DEFAULT_SAMPLING,
     ) -> Floats:
         """The expected payoff of a plan, for each position."""
@@ -191,7 +194,7 @@ class Game:
         pw, designs = self.scenario.stakes.pw, self.scenario.designs.values()
         return tuple(pw if d.fixed_sample and not d.steerable else math.inf for d in designs)
 
-    def worth_in_advance(self, design: int, threshold: Threshold) -> float:
+    def worth_in_advance(self, design: int, threshold: ThresholdLike) -> float:
         """The regulator's expected utility from one trial that aims for `threshold`."""
         result = self.characteristics(Plan(design, threshold), threshold)
         weights = self.worth(self.scenario.stakes.payoff, self.drugs.assumed)

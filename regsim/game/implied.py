@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from regsim.game.game import Game, Plan
+from regsim.trials.alpha_rules import SMALLEST_SHAPE_ALPHA, AlphaRule, Shape
 from regsim.trials.arrays import Floats
-from regsim.trials.thresholds import SMALLEST_SHAPE_ALPHA, AlphaRule, PValue, Shape
+from regsim.trials.thresholds import PValue
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from regsim.game.game import INFORMED, REGULATOR, SPONSOR, Game
 from regsim.scenario.regulators import Thresholds, replaced
 from regsim.trials.arrays import Floats
 from regsim.trials.steps import TOP, level_of, ratio_at
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 from regsim.views.wording import rounded
 
 Ratios = tuple[float, ...]
@@ -41,7 +41,7 @@ class Optimiser:
     def tolerance(self) -> float:
         return max(curve.tolerance for curve in self.curves)
 
-    def thresholds(self, policy: str | dict[str, Threshold]) -> Thresholds:
+    def thresholds(self, policy: str | dict[str, ThresholdLike]) -> Thresholds:
         """What a named policy, or a table of thresholds, announces."""
         if isinstance(policy, dict):
             return tuple(policy[name] for name in self.game.names)

@@ -13,7 +13,7 @@ from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import same_decisions
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 
 RATES = ("false_approval_rate", "power", "patients")
 BASELINES = {"gain": "naive", "gain_over_uniform": "uniform"}
@@ -37,7 +37,7 @@ class Outcome:
     Each `_se` is the standard error from simulated designs, and is 0 if there are none.
     """
 
-    thresholds: dict[str, Threshold]
+    thresholds: dict[str, ThresholdLike]
     meanings: dict[str, Meaning]
     responses: dict[str, dict[str, float]]
     """For each group of sponsors, the share that chooses each design."""
@@ -97,7 +97,7 @@ def _expected(
             total = weights[(chosen == design) & (which == index)].sum(axis=0)
             mean += total @ result.figures
             if result.trials:
-                errors.append(result.standard_error(total))
+                errors.append(result.standard_error(*total[:-1].reshape(2, -1)))
     # Designs are simulated on the same patients, so their errors may well add up.
     return float(mean), float(sum(errors))
 
@@ -116,7 +116,7 @@ def _responses(game: Game, chosen: np.ndarray) -> dict[str, dict[str, float]]:
     return responses
 
 
-def _meaning(game: Game, design: int, threshold: Threshold) -> Meaning:
+def _meaning(game: Game, design: int, threshold: ThresholdLike) -> Meaning:
     trial, region, interval = game.trials[design], game.region(design, threshold), None
     if trial.statistic.discrete and isinstance(threshold, float) and threshold < math.inf:
         boundary = game.boundary(Plan(design, threshold), threshold)

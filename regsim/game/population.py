@@ -1,15 +1,16 @@
 """The drugs and the sponsors, reduced to the weights from which expected payoffs follow."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regsim.scenario.readers import posterior
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.stakes import Truth, Weighted
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
+from regsim.trials.beliefs import posterior
 from regsim.trials.boundary import Boundary
-from regsim.trials.designs import Fixed, SponsorType
+from regsim.trials.designs import Fixed
+from regsim.trials.sponsor_type import SponsorType
 from regsim.trials.statistics import statistic
 from regsim.trials.trial import Trial
 
@@ -19,7 +20,7 @@ class Drugs:
 
     def __init__(self, scenario: Scenario) -> None:
         prior, truth = scenario.stakes.prior_effective, scenario.truth or Truth()
-        self.effects: list[statistic.Effect] = [
+        self.effects: list[Any] = [
             scenario.endpoint.null,
             scenario.endpoint.alternative,
         ]
@@ -62,10 +63,14 @@ class Pilot:
     def __init__(self, scenario: Scenario, patients: int) -> None:
         self.trial = Trial(scenario.endpoint, Fixed(n=patients))
         self.boundary = Boundary.to_the_end(self.trial.looks)
-        self.lowest, typical = self.trial.statistic.outcomes(patients)
+        self.lowest = typical = np.arange(patients + 1.0)
+        if not self.trial.statistic.discrete:
+            unit = 1 / self.trial.statistic.reported(np.ones(1), self.trial.looks)
+            typical = np.linspace(-5, 12, 200) * unit
+            self.lowest = np.append(-np.inf, (typical[1:] + typical[:-1]) / 2)
         self.log_lr = self.trial.statistic.log_lr(typical, np.full(len(typical), patients))
 
-    def chances(self, effect: statistic.Effect) -> Floats:
+    def chances(self, effect: Any) -> Floats:
         probes = statistic.Probes(np.zeros(len(self.lowest), np.int64), self.lowest)
         return -np.diff(
             self.trial.statistic.crossings(self.boundary, effect, probes).tails, append=0

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +14,13 @@ from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.audit import Audit, audit
 from regsim.trials.boundary import CONTINUE, Boundary
-from regsim.trials.designs import SponsorType
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.schema import Rate, checked, validator
 from regsim.trials.simulation import sample
 from regsim.trials.sizing import smallest_size
+from regsim.trials.sponsor_type import Effect, SponsorType
 from regsim.trials.statistics.allocated import Allocated
-from regsim.trials.statistics.statistic import Effect
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 from regsim.trials.trial import Trial
 
 _check_power = validator(Rate)
@@ -33,7 +33,7 @@ class Protocol:
     name: str
     sponsors: list[str]
     """The groups that it holds for, if the design's behaviour depends on the sponsor."""
-    threshold: Threshold
+    threshold: ThresholdLike
     size: int
     smallest_size: int | None
     """With `power`, the size that was found; None if none reaches it."""
@@ -69,7 +69,7 @@ class Protocol:
         return f"{self.name} ({', '.join(self.sponsors)})" if self.sponsors else self.name
 
     @property
-    def hypotheses(self) -> tuple[float, Effect]:
+    def hypotheses(self) -> tuple[float, Any]:
         return self._trial.statistic.null, self._trial.statistic.alternative
 
     @property
@@ -120,13 +120,13 @@ def _protocol(
     name: str,
     groups: list[str],
     trial: Trial,
-    threshold: Threshold,
+    threshold: ThresholdLike,
     motive: SponsorType,
     sized: bool,
 ) -> Protocol:
     test_statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
     boundary, sampling = trial.boundary(region, sponsor=motive), DEFAULT_SAMPLING.for_trial(trial)
-    truths = [test_statistic.null, test_statistic.alternative]
+    truths: list[Any] = [test_statistic.null, test_statistic.alternative]
     result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
     least = trial.least_winning(region)
 

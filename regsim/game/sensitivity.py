@@ -15,7 +15,7 @@ from regsim.scenario.files import read_scenario
 from regsim.scenario.regulators import Thresholds
 from regsim.scenario.scenario import Scenario
 from regsim.trials.priors import Prior
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 from regsim.views.wording import amount, listed
 
 EVERYONE_FREE = "every sponsor free to choose"
@@ -31,7 +31,7 @@ class Variation:
     ban: Gain
     penalty: Gain
     verdict_changes: bool
-    thresholds: dict[str, Threshold]
+    thresholds: dict[str, ThresholdLike]
     """The best policy after the change."""
     utility: float
     """What the policy that was optimal before the change earns after it."""
@@ -64,11 +64,12 @@ def sensitivity(optimiser: Optimiser) -> Sensitivity:
 def _changes(scenario: Scenario) -> Iterator[tuple[str, dict[str, Any]]]:
     endpoint, stakes = scenario.endpoint, scenario.stakes
     null, alternative, test_statistic = endpoint.null, endpoint.alternative, endpoint.statistic()
+    assert alternative is not None
     # A prior is stood in for by twenty of its quantiles.
     count = 20 if isinstance(alternative, Prior) else 1
     distances = test_statistic.effects(alternative, (np.arange(count) + 0.5) / count) - null
     halved = [float(f"{null + distance / 2:.10g}") for distance in distances]
-    side = alternative.direction(null) if isinstance(alternative, Prior) else np.sign(distances[0])
+    side = endpoint.direction
     typical = side * np.median(abs(distances))
     drifted = float(f"{null + typical / 3:.10g}")
     yield (

@@ -17,6 +17,8 @@ from regsim.game.verdict import Verdict, verdict
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.regulators import NAMED_POLICIES, Committed, Policy
 from regsim.scenario.scenario import Scenario
+from regsim.trials.alpha_rules import AlphaRule
+from regsim.trials.thresholds import PValue
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def _implied(game: Game, own: Outcome | None) -> dict[str, ImpliedStakes]:
     return {
         name: stakes
         for design, (name, rule) in enumerate(own.thresholds.items() if own else ())
-        if not isinstance(rule, float) and (stakes := implied_stakes(game, design, rule))
+        if isinstance(rule, PValue | AlphaRule) and (stakes := implied_stakes(game, design, rule))
     }
 
 

@@ -35,7 +35,7 @@ def literature(round: Round, designs: Ints, hides: Bools) -> Literature:
 
 def _p_values(batch: Batch) -> Floats:
     """Each trial's p-value under the rule by which it really stopped."""
-    trial, (look, statistic, _) = batch.game.trials[batch.plan.design], batch.stops
+    trial, (look, statistic, *_) = batch.game.trials[batch.plan.design], batch.stops
     head_starts, p_values = batch.stopping_head_starts, np.empty(len(look))
     if head_starts.any():
         # Each head start makes a rule of its own, so they are rounded to a few. Rounding up lets

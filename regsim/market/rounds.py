@@ -12,7 +12,7 @@ from regsim.scenario.readers import Reading
 from regsim.scenario.regulators import Submissions, Thresholds
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.statistics.statistic import NO_PATHS, Stops
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 
 
 class Option(NamedTuple):
@@ -76,9 +76,11 @@ class Batch:
             self.stopping_head_starts, paths,
         )  # fmt: skip
 
-    def reaches(self, threshold: Threshold) -> Bools:
+    def reaches(self, threshold: ThresholdLike) -> Bools:
         region = self.game.region(self.plan.design, threshold)
-        return region.holds(self.stops.look, self.stops.statistic + self.head_starts)
+        return self.game.trials[self.plan.design].approves(
+            region, self.stops.look, self.stops.statistic + self.head_starts
+        )
 
     def paths(self, most: int) -> Floats:
         """Replay the first `most` trials: the log ratio at each look, and NaN after the stop."""

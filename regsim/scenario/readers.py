@@ -9,6 +9,7 @@ import numpy as np
 
 from regsim.scenario.stakes import Stakes
 from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.beliefs import posterior
 from regsim.trials.schema import Kind, Rate, Text
 from regsim.trials.ties import reaches
 
@@ -36,11 +37,6 @@ class Reading(NamedTuple):
     def all_or_nothing(cls, convinced: Bools) -> "Reading":
         """The reading of one who holds no degrees of belief, and acts as if sure."""
         return cls(convinced.astype(float), convinced)
-
-
-def posterior(prior: Any, log_lr: Floats) -> Floats:
-    """The chance that a drug works, from the chance beforehand and a log likelihood ratio."""
-    return 1 / (1 + (1 - prior) / prior * np.exp(-log_lr.clip(-600)))
 
 
 class Reader(Kind):

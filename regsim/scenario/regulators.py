@@ -12,7 +12,7 @@ from regsim.errors import InputError, unknown
 from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.randomness import normal, uniform
 from regsim.trials.schema import Chance, Kind, Text, validator
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 
 if TYPE_CHECKING:
     from regsim.game.game import Game
@@ -21,17 +21,17 @@ T = TypeVar("T")
 
 NAMED_POLICIES = ("naive", "ban", "uniform", "optimal")
 
-Thresholds = tuple[Threshold, ...]
+Thresholds = tuple[ThresholdLike, ...]
 """One threshold for each design, in the scenario's order."""
 
-_table_of_thresholds = validator(dict[str, Threshold])
+_table_of_thresholds = validator(dict[str, ThresholdLike])
 
 
 def replaced(thresholds: tuple[T, ...], design: int, threshold: T) -> tuple[T, ...]:
     return (*thresholds[:design], threshold, *thresholds[design + 1 :])
 
 
-def _policy(value: Any) -> str | dict[str, Threshold]:
+def _policy(value: Any) -> str | dict[str, ThresholdLike]:
     if isinstance(value, Mapping):
         return _table_of_thresholds(value)
     if not isinstance(value, str):
@@ -42,7 +42,7 @@ def _policy(value: Any) -> str | dict[str, Threshold]:
 
 
 Policy = Annotated[
-    str | dict[str, Threshold], PlainValidator(_policy), PlainSerializer(lambda policy: policy)
+    str | dict[str, ThresholdLike], PlainValidator(_policy), PlainSerializer(lambda policy: policy)
 ]
 
 

@@ -13,10 +13,11 @@ from regsim.scenario.regulators import Committed, Regulator
 from regsim.scenario.sponsors import MOST_SPONSORS, Sponsor
 from regsim.scenario.stakes import Stakes, Truth
 from regsim.trials.allocation import ALTERNATION
-from regsim.trials.designs import ANY_SPONSOR, Design, Fixed, SponsorType
+from regsim.trials.designs import Design, Fixed
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
 from regsim.trials.schema import Model, Seed, Text, Whole
+from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
 from regsim.trials.statistics.allocated import MOST_ALLOCATED
 from regsim.trials.trial import Trial
 
@@ -108,7 +109,7 @@ class Scenario(Model):
             if name not in self.designs:
                 raise InputError(f"{field}: {unknown('design', name, self.designs)}")
             with naming(f"{field}.{name}"):
-                self.designs[name].check_threshold(threshold)
+                self.trial(self.designs[name]).check_threshold(threshold)
         for name in self.designs:
             if name not in policy:
                 raise InputError(f"{field}: needs a threshold for the design {name!r}; inf bans it")

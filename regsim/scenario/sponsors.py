@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from regsim.errors import InputError
 from regsim.scenario.stakes import Payoff, Stakes
-from regsim.trials.designs import SponsorType
 from regsim.trials.schema import Cost, Kind, Lean, Whole
+from regsim.trials.sponsor_type import SponsorType
 
 MOST_SPONSORS = 1_000_000
 
@@ -41,9 +41,8 @@ class Sponsor(Kind):
     def motive(self, stakes: Stakes, belief: float) -> SponsorType:
         """What a design may need to know about it, when its drug works with chance `belief`."""
         payoff = self.net_payoff(stakes)
-        return SponsorType(
-            belief, payoff.true_approval, payoff.false_approval, payoff.patient, self.lean
-        )
+        gains = payoff.false_approval, payoff.true_approval
+        return SponsorType((), (1 - belief, belief), gains, payoff.patient, self.lean)
 
     @model_validator(mode="after")
     def _pilot_is_used(self) -> Self:

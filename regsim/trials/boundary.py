@@ -23,6 +23,11 @@ class Region(NamedTuple):
     def above(cls, upper: Floats) -> Self:
         return cls(np.full(len(upper), -np.inf), upper)
 
+    @classmethod
+    def beyond(cls, cuts: Floats, sides: int) -> Self:
+        """At or above `cuts`, and as far below zero if there are two sides."""
+        return cls(-cuts, cuts) if sides == 2 else cls.above(cuts)
+
     def holds(self, look: Ints, statistic: Floats) -> Bools:
         return (statistic < self.lower[look]) | (statistic >= self.upper[look])
 

@@ -2,38 +2,51 @@
 
 from abc import abstractmethod
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
 from regsim.errors import InputError
 from regsim.trials.allocation import Allocation
+from regsim.trials.alpha_rules import AlphaRule
 from regsim.trials.arrays import Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.endpoints import Binary, Endpoint
-from regsim.trials.kernels.induction import best_stops
+from regsim.trials.plan import AnalysisPlan
 from regsim.trials.schema import Kind, Positive, Rate, Size, validator
+from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
 from regsim.trials.statistics.counts import Counts
-from regsim.trials.thresholds import AlphaRule, Threshold
+from regsim.trials.thresholds import Threshold
 
-if TYPE_CHECKING:
-    from regsim.trials.trial import Trial
+MOST_SIZES = 50
+MOST_FREE_PATIENTS = 2000  # on counts
+MOST_FREE_LOOKS = 50  # on a normal statistic
 
-
-class SponsorType(NamedTuple):
-    """What a design may need to know about the sponsor who runs it."""
-
-    belief: float = 0.5
-    """The sponsor's chance that the drug works."""
-    true_approval: float = 1.0
-    false_approval: float = 1.0
-    patient: float = 0.0
-    lean: int = 1
-    """+1 if it steers the patients with better prospects to the new drug, -1 if the sicker."""
+_size, _sizes = validator(Size), validator(Annotated[tuple[Size, ...], Field(min_length=1)])
 
 
-ANY_SPONSOR = SponsorType()
+def _one_or_increasing(value: Any) -> int | tuple[int, ...]:
+    if not isinstance(value, list | tuple | range) and np.ndim(value) == 0:
+        return _size(value)
+    if any(isinstance(size, float) and 0 < size < 1 for size in value):
+        raise InputError("give the size at each look, not a fraction of max_n")
+    sizes = _sizes(value)
+    for earlier, later in pairwise(sizes):
+        if later <= earlier:
+            raise InputError(f"sizes must increase, but {later} follows {earlier}")
+    return sizes
+
+
+def _choice_of_sizes(value: Any) -> int | tuple[int, ...]:
+    sizes = _one_or_increasing(value)
+    if isinstance(sizes, tuple) and len(sizes) > MOST_SIZES:
+        raise InputError(f"a design offers at most {MOST_SIZES} sizes, not {len(sizes):,}")
+    return sizes
+
+
+Sizes = Annotated[int | tuple[int, ...], PlainValidator(_choice_of_sizes)]
+"""One size, or a list from which the sponsor chooses."""
 
 
 class Design(Kind):
@@ -47,21 +60,32 @@ class Design(Kind):
     monotone: ClassVar[bool] = False
     """Whether a higher ratio can only lower approval chances and raise sizes."""
     personal: ClassVar[bool] = False
-    """Whether the rule depends on the sponsor's sponsor."""
+    """Whether the rule depends on the sponsor's type."""
     follows_ratio: ClassVar[bool] = False
     """Whether it stops on the likelihood ratio, so that carried-over evidence moves its stop."""
 
     @abstractmethod
     def schedule(self) -> Ints:
-        """The number of patients at each look."""
+        """The number of patients at each look; with several sizes, at the looks of any."""
 
     @abstractmethod
-    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
+    def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
         """Where the trial stops, if the sponsor expects approval within `goal`."""
 
     @property
+    def sizes(self) -> tuple[int, ...]:
+        """The sizes that a sponsor may choose, smallest first."""
+        sizes = getattr(self, self.size_key)
+        return sizes if isinstance(sizes, tuple) else (sizes,)
+
+    @property
     def size(self) -> int:
-        return getattr(self, self.size_key)
+        """The largest."""
+        return self.sizes[-1]
+
+    def chosen(self, size: int) -> Self:
+        """The design of a sponsor who takes one of its sizes."""
+        return self if len(self.sizes) == 1 else self.but(**{self.size_key: size})
 
     @property
     def steerable(self) -> bool:
@@ -94,15 +118,15 @@ class Design(Kind):
 class Fixed(Design):
     """Enrol `n` patients, whatever they show: the design of the paper's Charis."""
 
-    n: Size
+    n: Sizes
 
     size_key = "n"
     monotone = True
 
     def schedule(self) -> Ints:
-        return np.array([self.n])
+        return np.array(self.sizes)
 
-    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
+    def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
         return Boundary.to_the_end(trial.looks)
 
     @property
@@ -113,30 +137,53 @@ class Fixed(Design):
         return False
 
 
-_size, _sizes = validator(Size), validator(Annotated[tuple[Size, ...], Field(min_length=1)])
+class _WithLooks(Design):
+    """A design that may stop at any of its looks."""
 
-
-def _looks(value: Any) -> int | tuple[int, ...]:
-    if not isinstance(value, list | tuple | range) and np.ndim(value) == 0:
-        return _size(value)
-    if any(isinstance(look, float) and 0 < look < 1 for look in value):
-        raise InputError("give the size at each look, not a fraction of max_n")
-    sizes = _sizes(value)
-    for earlier, later in pairwise(sizes):
-        if later <= earlier:
-            raise InputError(f"sizes must increase, but {later} follows {earlier}")
-    return sizes
-
-
-class Target(Design):
-    """Sample until the threshold is reached, or `max_n` is: the design of the paper's Mammona."""
-
-    max_n: Size
-    stop_at: Positive | None = None
-    """The ratio to stop at (the paper's c), if it is not to follow the threshold."""
-    looks: Annotated[int | tuple[int, ...], PlainValidator(_looks)] | None = None
+    max_n: Sizes
+    looks: Annotated[int | tuple[int, ...], PlainValidator(_one_or_increasing)] | None = None
     """A count of equal steps, or a list of sizes. By default, every patient."""
     min_n: Size = 1
+
+    @model_validator(mode="after")
+    def _looks_fit(self) -> Self:
+        if self.min_n > self.sizes[0]:
+            raise InputError(f"min_n ({self.min_n}) is above max_n ({self.sizes[0]})")
+        if self.looks and np.max(self.looks) > self.size:
+            raise InputError(f"looks ({np.max(self.looks)}) goes beyond max_n ({self.size})")
+        for size in self.sizes[:-1]:
+            if size not in self.schedule():
+                raise InputError(f"each size in max_n must be one of the looks, and {size} is not")
+        return self
+
+    def schedule(self) -> Ints:
+        if self.looks is None:
+            return np.arange(self.min_n, self.size + 1)
+        if isinstance(self.looks, int):
+            sizes = (np.arange(1, self.looks + 1) * self.size + self.looks // 2) // self.looks
+        else:
+            last = () if self.looks[-1] == self.size else (self.size,)
+            sizes = np.array(self.looks + last)
+        return sizes if self.min_n == 1 else sizes[sizes >= self.min_n]
+
+    def chosen(self, size: int) -> Self:
+        if self.looks is None or isinstance(self.max_n, int):
+            return super().chosen(size)
+        return self.but(max_n=size, looks=[n for n in self.schedule().tolist() if n <= size])
+
+    def resized(self, size: int) -> Self:
+        """Looks keep their places as shares of the trial, and `min_n` stays."""
+        looks = self.looks
+        if isinstance(looks, tuple):
+            looks = tuple(sorted({max(1, round(n * size / self.size)) for n in looks}))
+        return self.but(max_n=size, looks=looks)
+
+
+class Target(_WithLooks):
+    """Sample until the threshold is reached, or `max_n` is: the design of the paper's Mammona."""
+
+    stop_at: Positive | None = None
+    """The ratio to stop at (the paper's c), if it is not to follow the threshold."""
     futility: Rate | None = None
     """Give up when the ratio is at or below this."""
 
@@ -144,58 +191,25 @@ class Target(Design):
     follows_ratio = True
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.min_n > self.max_n:
-            raise InputError(f"min_n ({self.min_n}) is above max_n ({self.max_n})")
-        if self.looks and np.max(self.looks) > self.max_n:
-            raise InputError(f"looks ({np.max(self.looks)}) goes beyond max_n ({self.max_n})")
+    def _stops_fit(self) -> Self:
         if self.stop_at and self.futility and self.stop_at <= self.futility:
             raise InputError(f"stop_at ({self.stop_at:g}) must exceed futility ({self.futility:g})")
         return self
 
-    def schedule(self) -> Ints:
-        if self.looks is None:
-            return np.arange(self.min_n, self.max_n + 1)
-        if isinstance(self.looks, int):
-            sizes = (np.arange(1, self.looks + 1) * self.max_n + self.looks // 2) // self.looks
-        else:
-            last = () if self.looks[-1] == self.max_n else (self.max_n,)
-            sizes = np.array(self.looks + last)
-        return sizes if self.min_n == 1 else sizes[sizes >= self.min_n]
-
-    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
+    def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
         if self.stop_at is not None:
-            goal = trial.region(self.stop_at)
+            goal = trial.ratio_region(self.stop_at)
         rule = Boundary.to_the_end(trial.looks).stop_within(goal)
         return rule.stop_outside(trial.region_above(self.futility)) if self.futility else rule
 
     def follows_goal(self) -> bool:
         return self.stop_at is None
 
-    def resized(self, size: int) -> Self:
-        """Looks keep their places as shares of the trial, and `min_n` stays."""
-        looks = self.looks
-        if isinstance(looks, tuple):
-            looks = tuple(sorted({max(1, round(n * size / self.max_n)) for n in looks}))
-        return self.but(max_n=size, looks=looks)
 
-
-class _OnCounts(Design):
-    """A design that looks after every patient of a binary endpoint."""
-
-    max_n: Size
-
-    def schedule(self) -> Ints:
-        return np.arange(1, self.max_n + 1)
-
-    def check_endpoint(self, endpoint: Endpoint) -> None:
-        if not isinstance(endpoint, Binary):
-            raise InputError(f"the {self.kind} design needs a binary endpoint, not {endpoint.kind}")
-
-
-class Inverse(_OnCounts):
+class Inverse(Design):
     """Sample until a set number of successes, or of failures."""
 
+    max_n: Sizes
     successes: Size | None = None
     failures: Size | None = None
 
@@ -205,15 +219,22 @@ class Inverse(_OnCounts):
     def _one_count(self) -> Self:
         if (self.successes is None) == (self.failures is None):
             raise InputError("give either 'successes' or 'failures'")
-        if self._count > self.max_n:
-            raise InputError(f"max_n ({self.max_n}) leaves no room for {self._count} outcomes")
+        if self._count > self.sizes[0]:
+            raise InputError(f"max_n ({self.sizes[0]}) leaves no room for {self._count} outcomes")
         return self
+
+    def schedule(self) -> Ints:
+        return np.arange(1, self.size + 1)
+
+    def check_endpoint(self, endpoint: Endpoint) -> None:
+        if not isinstance(endpoint, Binary):
+            raise InputError(f"the inverse design needs a binary endpoint, not {endpoint.kind}")
 
     @property
     def _count(self) -> int:
         return self.successes or self.failures or 0
 
-    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
+    def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
         assert isinstance(trial.statistic, Counts)
         looks = trial.looks
         if trial.statistic.rising == (self.successes is not None):
@@ -233,20 +254,32 @@ class Inverse(_OnCounts):
             )
 
 
-class Free(_OnCounts):
+class Free(_WithLooks):
     """The stopping rule that is best for the sponsor, by backward induction."""
-
-    max_n: Annotated[Size, Field(le=2000)]
 
     personal = True
 
-    def stopping(self, trial: "Trial", goal: Region, sponsor: SponsorType) -> Boundary:
-        test_statistic = trial.statistic
-        assert isinstance(test_statistic, Counts)
-        null_rate, alternative = (
-            test_statistic.urn(test_statistic.null)[0],
-            test_statistic.urn(test_statistic.alternative),
-        )
-        aims = sponsor.belief, sponsor.true_approval, sponsor.false_approval, sponsor.patient
-        stops = best_stops(trial.ratio_table, *goal, null_rate, *alternative, *map(float, aims))
-        return Boundary(trial.looks, *stops)
+    def check_endpoint(self, endpoint: Endpoint) -> None:
+        endpoint.require_one_parameter("the free design")
+        if self.allocation:
+            raise InputError("the free design takes no allocation")
+        if isinstance(endpoint, Binary):
+            if self.size > MOST_FREE_PATIENTS:
+                raise InputError(
+                    f"max_n: on counts it can be at most {MOST_FREE_PATIENTS:,}, not {self.size:,}"
+                )
+        elif len(self.schedule()) > MOST_FREE_LOOKS:
+            raise InputError(
+                f"looks: on a {endpoint.kind} endpoint the free design takes at most "
+                f"{MOST_FREE_LOOKS} looks, not {len(self.schedule()):,}; set `looks`"
+            )
+
+    def check_threshold(self, threshold: Threshold) -> None:
+        if threshold.trials > 1:
+            raise InputError("trials: the free design plans its rule for a single trial")
+
+    def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
+        if not sponsor.effects:
+            hypotheses: Any = trial.statistic.null, trial.statistic.alternative
+            sponsor = sponsor._replace(effects=hypotheses)
+        return trial.statistic.best_stopping(trial.looks, trial.winning(goal), sponsor)

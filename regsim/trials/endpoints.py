@@ -13,34 +13,52 @@ from regsim.errors import InputError
 from regsim.trials.allocation import ALTERNATION, Allocation
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.kernels.patients import MOST_COVARIATES
-from regsim.trials.priors import BetaPrior, CauchyPrior, NormalPrior, Prior
+from regsim.trials.priors import BetaPrior, CauchyPrior, LognormalPrior, NormalPrior, Prior
 from regsim.trials.schema import Chance, Kind, Number, Positive, Rate, Whole, number, validator
 from regsim.trials.statistics.allocated import Allocated
 from regsim.trials.statistics.counts import Counts
 from regsim.trials.statistics.scores import Scores
-from regsim.trials.statistics.statistic import Effect, Statistic
+from regsim.trials.statistics.statistic import Statistic
 from regsim.trials.statistics.t_statistics import TStatistics
-from regsim.trials.thresholds import Threshold
 
 _positive = validator(Positive)
 
 
-def _number_or_prior(value: Any) -> Effect:
+def _number_or_prior(value: Any) -> float | Prior:
     return Prior.model_validate(value) if isinstance(value, Mapping | Prior) else number(value)
 
 
 NumberOrPrior = Annotated[
-    Effect, PlainValidator(_number_or_prior), PlainSerializer(lambda truth: truth)
+    float | Prior, PlainValidator(_number_or_prior), PlainSerializer(lambda truth: truth)
 ]
+Side = Literal["higher", "lower", "either"]
+
+
+def _by_default(side: Side) -> Any:
+    """The better side is that of a numeric alternative, and otherwise `side`."""
+
+    def better(fields: dict[str, Any]) -> Side:
+        alternative, null = fields.get("alternative"), fields.get("null")
+        if isinstance(alternative, float) and null is not None:
+            return "higher" if alternative > null else "lower"
+        return side
+
+    return Field(default_factory=better)
 
 
 class Endpoint(Kind):
     """A useless drug has the effect `null`, and a working one the effect `alternative`."""
 
     null: Number
-    alternative: NumberOrPrior
+    alternative: NumberOrPrior | None = None
+    """A scenario with `[drugs]` has none."""
+    better: Side = _by_default("higher")
+    """The side of the null on which a drug helps. With "either", any effect counts."""
 
     priors: ClassVar[tuple[type[Prior], ...]] = ()
+    """The kinds of prior that may be its alternative."""
+    effect_prior: ClassVar[type[Prior] | None] = None
+    """The kind of prior that a list of effects may hold."""
     limits: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
 
     @abstractmethod
@@ -55,38 +73,77 @@ class Endpoint(Kind):
         """The statistic when patients are allocated one by one."""
         raise InputError(f"an allocation needs a two-arm normal endpoint, not {self.kind}")
 
+    def require_one_parameter(self, what: str) -> None:
+        """Refuse `what` unless the effect alone sets the distribution of the statistic."""
+        if self.effect_prior is None:
+            raise InputError(f"{what} needs a binary, normal or survival endpoint, not {self.kind}")
+
+    def informative_part(self, n: int) -> tuple["Endpoint", int]:
+        """An endpoint and a size that say as much about the hypotheses as `n` patients do here."""
+        return self, n
+
+    def idealised(self) -> "Endpoint":
+        """The endpoint as it would be if no patient's information were ever lost."""
+        return self
+
+    def distance(self, effect: Any, start: float) -> Any:
+        """How much better an effect is than `start`, on the scale on which gains add up."""
+        return self.direction * (effect - start)
+
+    @property
+    def direction(self) -> int:
+        """+1 if higher is better, and -1 if lower is. With "either", the alternative's side."""
+        if self.better != "either":
+            return 1 if self.better == "higher" else -1
+        centre = self.alternative
+        if isinstance(centre, Prior):
+            centre = None if centre.positive else centre.centre(self.null)
+        return 1 if centre is None or centre >= self.null else -1
+
     @field_validator("alternative")
     @classmethod
-    def _possible(cls, truth: Effect) -> Effect:
-        if isinstance(truth, Prior):
-            if not isinstance(truth, cls.priors):
-                allowed = "".join(f" or a {prior.kind} prior" for prior in cls.priors)
+    def _possible_alternative(cls, alternative: float | Prior | None) -> float | Prior | None:
+        return None if alternative is None else cls.possible(alternative, cls.priors)
+
+    @classmethod
+    def possible(cls, effect: float | Prior, priors: tuple[type[Prior], ...]) -> float | Prior:
+        """`effect`, if it is within the endpoint's limits or is one of these kinds of prior."""
+        if isinstance(effect, Prior):
+            if not isinstance(effect, priors):
+                allowed = "".join(f" or a {prior.kind} prior" for prior in priors)
                 raise InputError(
-                    f"a {cls.kind} endpoint takes a number{allowed}, not a {truth.kind} prior"
+                    f"a {cls.kind} endpoint takes a number{allowed}, not a {effect.kind} prior"
                 )
-        elif math.isinf(truth):
-            raise InputError(f"must be finite, not {truth!r}")
-        elif not cls.limits[0] < truth < cls.limits[1]:
+        elif math.isinf(effect):
+            raise InputError(f"must be finite, not {effect!r}")
+        elif not cls.limits[0] < effect < cls.limits[1]:
             low, high = cls.limits
-            raise InputError(f"should lie strictly between {low:g} and {high:g}, not {truth!r}")
-        return truth
+            raise InputError(f"should lie strictly between {low:g} and {high:g}, not {effect!r}")
+        return effect
 
     @model_validator(mode="after")
     def _hypotheses_differ(self) -> Self:
-        if isinstance(self.alternative, float) and math.isclose(self.alternative, self.null):
+        if not isinstance(self.alternative, float):
+            return self
+        if math.isclose(self.alternative, self.null):
             raise InputError(f"null and alternative must differ, but both are {self.null:g}")
+        if self.direction * (self.alternative - self.null) < 0:
+            raise InputError(
+                f'better is "{self.better}", but the alternative ({self.alternative:g}) is on the '
+                f"other side of the null ({self.null:g})"
+            )
         return self
 
-    def sides(self, threshold: Threshold | None = None) -> int:
+    def sides(self, threshold: Any = None) -> int:
         """Two if the threshold or the prior counts effects on both sides of the null, else one."""
-        prior = self.alternative
-        if isinstance(prior, Prior) and not getattr(prior, "positive", False):
+        if isinstance(self.alternative, Prior) and not self.alternative.positive:
             return 2
         return getattr(threshold, "sides", 1)
 
-    def truth(self, value: Any) -> Effect:
+    def truth(self, value: Any) -> float | Prior:
         """`value` as a true effect of this endpoint: a number, or a prior to average over."""
-        return self._possible(value if type(value) is float else _number_or_prior(value))
+        effect = value if type(value) is float else _number_or_prior(value)
+        return self.possible(effect, self.priors)
 
 
 class Binary(Endpoint):
@@ -95,16 +152,16 @@ class Binary(Endpoint):
     null: Rate
 
     priors = (BetaPrior,)
+    effect_prior = BetaPrior
     limits = (0, 1)
 
     def statistic(self) -> Counts:
-        assert isinstance(self.alternative, float | BetaPrior)
-        return Counts(self.null, self.alternative)
+        return Counts(self.null, self.alternative, self.direction)
 
-    def truth(self, value: Any) -> Effect:
+    def truth(self, value: Any) -> float | Prior:
         # A hypothesis cannot be certain, but the truth can.
         truth = _number_or_prior(value)
-        return truth if truth in (0, 1) else self._possible(truth)
+        return truth if truth in (0, 1) else self.possible(truth, self.priors)
 
 
 class Normal(Endpoint):
@@ -128,6 +185,7 @@ class Normal(Endpoint):
     """What one unit of the first covariate adds to the alternative's effect."""
 
     priors = (NormalPrior, CauchyPrior)
+    effect_prior = NormalPrior
 
     @model_validator(mode="after")
     def _t_tests_zero(self) -> Self:
@@ -154,8 +212,21 @@ class Normal(Endpoint):
             raise InputError(f"{what} needs a normal endpoint with arms = 2")
         if self.sd == "unknown":
             raise InputError(f"{what} needs a known sd")
-        if isinstance(self.alternative, Prior):
-            raise InputError(f"{what} needs a numeric alternative, not a prior")
+        if not isinstance(self.alternative, float):
+            raise InputError(f"{what} needs a numeric alternative, not a prior or [drugs]")
+
+    def require_one_parameter(self, what: str) -> None:
+        if self.sd == "unknown":
+            raise InputError(f"{what} needs a known sd")
+        if self.covariates:
+            raise InputError(f"{what} needs an endpoint with no covariates")
+
+    def idealised(self) -> Endpoint:
+        """As if every covariate were perfectly balanced."""
+        if not self.covariates:
+            return self
+        _, _, effect, slope = self.allocated(ALTERNATION).hypothesis
+        return Normal(null=0, alternative=math.hypot(effect, slope), sd=1, arms=2)
 
     def allocated(self, allocation: Allocation) -> Allocated:
         self._check_linear_model("an allocation")
@@ -167,8 +238,8 @@ class Normal(Endpoint):
         if self.covariates:
             return self.allocated(ALTERNATION)
         if self.sd == "unknown":
-            return TStatistics(self.null, self.alternative, self, self.arms + 1)
-        return Scores(self.null, self.alternative, self, self.arms)
+            return TStatistics(self.null, self.alternative, self.direction, self, self.arms + 1)
+        return Scores(self.null, self.alternative, self.direction, self, self.arms)
 
     def standardised(self, effect: Any) -> Any:
         return effect if self.sd == "unknown" else (effect - self.null) / self.sd
@@ -198,7 +269,11 @@ class Rates(Endpoint):
         return found
 
     def statistic(self) -> Scores:
-        return Scores(self.null, self.alternative, self, 2)
+        return Scores(self.null, self.alternative, self.direction, self, 2)
+
+    def informative_part(self, n: int) -> tuple[Endpoint, int]:
+        """Both hypotheses give the controls the same rate, so only the treated tell them apart."""
+        return Binary(null=self.null, alternative=self.alternative), (n + 1) // 2
 
     @property
     def spread(self) -> float:
@@ -220,14 +295,19 @@ class Survival(Endpoint):
     """Time to an event in two equal arms. The hypotheses are hazard ratios, and n counts events."""
 
     null: Positive = 1.0
+    better: Side = _by_default("lower")
 
+    effect_prior = LognormalPrior
     limits = (0, math.inf)
+
+    def distance(self, effect: Any, start: float) -> Any:
+        return self.direction * np.log(effect / start)
 
     def caveats(self, n: int) -> list[str]:
         return ["Survival uses the normal approximation to the log hazard ratio."]
 
     def statistic(self) -> Scores:
-        return Scores(self.null, self.alternative, self, 1)
+        return Scores(self.null, self.alternative, self.direction, self, 1)
 
     def standardised(self, effect: Any) -> Any:
         return np.log(effect / self.null)

@@ -10,11 +10,13 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
+from regsim.trials.priors import Prior
 from regsim.trials.replay import Sampler, fresh_ends
 from regsim.trials.schema import checked
 from regsim.trials.simulation import check_lean, check_seed, check_threshold, check_trials
-from regsim.trials.statistics.statistic import Effect
-from regsim.trials.thresholds import Threshold
+from regsim.trials.sponsor_type import Effect
+from regsim.trials.spreads import Spread
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
 
@@ -42,20 +44,27 @@ def share_se(share: Any, trials: Any) -> Any:
 
 @dataclass
 class OperatingCharacteristics:
-    """How a trial behaves. Arrays have one entry, or row, for each value of `truth`."""
+    """How a trial behaves. Arrays have one entry, or row, for each value of `truth`.
 
-    truth: Sequence[Effect]
+    Where a threshold asks for several trials, the arrays by look are those of each trial, and the
+    others are those of the whole programme, which ends at its first loss.
+    """
+
+    truth: Sequence[Effect] | Floats
     stopping: Floats
     """The chance of stopping at each look."""
     approving: Floats
     """The chance of stopping at each look with approval."""
     approval: Floats
     expected_n: Floats
+    expected_trials: Floats
     trials: int | None
-    """The number of simulated trials behind each figure, or None if they are exact."""
+    """The number of simulated trials behind each chance, or None if they are exact."""
     trial: Trial = field(repr=False)
     region: Region = field(repr=False)
-    threshold: Threshold | None = None
+    wins: int = 1
+    """How many trials in a row have to be won."""
+    threshold: ThresholdLike | None = None
 
     @property
     def looks(self) -> Ints:
@@ -76,25 +85,29 @@ class OperatingCharacteristics:
 
     @property
     def approval_se(self) -> Floats:
-        if self.trials is None:
-            return np.zeros(len(self.truth))
-        return share_se(self.approval, self.trials)
+        return np.sqrt(self._variances(1.0, 0.0, 0.0))
 
     @property
     def expected_n_se(self) -> Floats:
+        return np.sqrt(self._variances(0.0, 1.0, 0.0))
+
+    def standard_error(self, per_approval: Any, per_patient: Any, per_trial: Any = 0.0) -> float:
+        """That of a weighted sum of the approval chances, expected sizes and expected trials."""
+        return float(np.sqrt(self._variances(per_approval, per_patient, per_trial).sum()))
+
+    def _variances(self, per_approval: Any, per_patient: Any, per_trial: Any) -> Floats:
+        """By the delta method, from one trial's chance of a win and its mean size."""
         if self.trials is None:
             return np.zeros(len(self.truth))
-        deviations = self.looks - self.expected_n[:, None]
-        return np.sqrt((self.stopping * deviations**2).sum(axis=1) / self.trials)
-
-    def standard_error(self, weights: Floats) -> float:
-        """The standard error of a weighted sum of `figures`."""
-        if self.trials is None:
-            return 0.0
-        per_approval, per_patient = weights[:-1].reshape(2, -1)
-        covariance = (self.approving @ self.looks - self.approval * self.expected_n) / self.trials
-        variance = (per_approval * self.approval_se) ** 2 + (per_patient * self.expected_n_se) ** 2
-        return float(np.sqrt((variance + 2 * per_approval * per_patient * covariance).sum()))
+        win, size = self.approving.sum(axis=1).clip(0, 1), self.stopping @ self.looks
+        trials_slope = sum(k * win ** (k - 1) for k in range(1, self.wins))
+        per_win = per_approval * self.wins * win ** (self.wins - 1)
+        per_win = per_win + (per_patient * size + per_trial) * trials_slope
+        per_size = per_patient * self.expected_trials
+        size_variance = (self.stopping * (self.looks - size[:, None]) ** 2).sum(axis=1)
+        covariance = self.approving @ self.looks - win * size
+        from_size = per_size**2 * size_variance + 2 * per_win * per_size * covariance
+        return np.maximum((per_win * share_se(win, self.trials)) ** 2 + from_size / self.trials, 0)
 
     @property
     def caveats(self) -> list[str]:
@@ -111,32 +124,69 @@ class OperatingCharacteristics:
 
 def characteristics(
     trial: Trial,
-    truths: Sequence[Effect],
+    truths: Sequence[Effect] | Floats,
     boundary: Boundary,
     applied: Region,
     sampling: Sampling = DEFAULT_SAMPLING,
     lean: int = 1,
     sampler: Sampler = fresh_ends,
+    wins: int = 1,
 ) -> OperatingCharacteristics:
-    """The characteristics of a trial whose boundary approves within the region `applied`."""
-    looks, exact = len(trial.looks), trial.is_exact
-    stopping, approving = np.zeros((len(truths), looks)), np.zeros((len(truths), looks))
-    for row, truth in enumerate(truths):
-        if exact:
+    """The characteristics of a trial whose boundary approves within the region `applied`.
+
+    Many effects may be given as an array, and are then worked out together.
+    """
+    if isinstance(truths, np.ndarray):
+        stopping, approving = trial.statistic.crossings_at(boundary, truths)
+    elif trial.is_exact:
+        stopping, approving = np.empty((2, len(truths), len(trial.looks)))
+        for row, truth in enumerate(truths):
             stopping[row], approving[row], _ = trial.statistic.crossings(boundary, truth)
-            continue
+    else:
+        stopping, approving = _sampled(trial, truths, boundary, applied, sampling, lean, sampler)
+    approval, expected_n, expected_trials = _programme(stopping, approving, trial.looks, wins)
+    for row, truth in enumerate(truths if wins > 1 and not isinstance(truths, np.ndarray) else ()):
+        if isinstance(truth, Prior | Spread):
+            # The trials share one effect, so the average over it has to come last.
+            effects, weights = trial.statistic.quadrature(boundary, truth)
+            by_effect = _programme(
+                *trial.statistic.crossings_at(boundary, effects), trial.looks, wins
+            )
+            approval[row], expected_n[row], expected_trials[row] = np.dot(by_effect, weights)
+    trials = None if trial.is_exact else sampling.trials
+    return OperatingCharacteristics(
+        truths, stopping, approving, approval, expected_n, expected_trials, trials, trial, applied,
+        wins,
+    )  # fmt: skip
+
+
+def _sampled(
+    trial: Trial, truths: Sequence[Effect], boundary: Boundary, applied: Region,
+    sampling: Sampling, lean: int, sampler: Sampler,
+) -> tuple[Floats, Floats]:  # fmt: skip
+    looks = len(trial.looks)
+    stopping, approving = np.zeros((2, len(truths), looks))
+    for row, truth in enumerate(truths):
         # Each truth gets trials of its own, so that their errors are independent.
         numbers = range(row * sampling.trials, (row + 1) * sampling.trials)
         for look, statistic in sampler(trial, boundary, truth, numbers, sampling.seed, lean):
-            approved = look[applied.holds(look, statistic)]
+            approved = look[trial.approves(applied, look, statistic)]
             stopping[row] += np.bincount(look, minlength=looks) / sampling.trials
             approving[row] += np.bincount(approved, minlength=looks) / sampling.trials
-    approval = np.minimum(np.add.reduce(approving, axis=1), 1)
-    trials = None if exact else sampling.trials
-    expected_n = stopping.dot(trial.looks)
-    return OperatingCharacteristics(
-        truths, stopping, approving, approval, expected_n, trials, trial, applied
-    )
+    return stopping, approving
+
+
+def _programme(
+    stopping: Floats, approving: Floats, looks: Ints, wins: int
+) -> tuple[Floats, Floats, Floats]:
+    """The approval chance, expected patients and expected trials, for `wins` wins in a row."""
+    win, size = np.minimum(np.add.reduce(approving, axis=1), 1), stopping.dot(looks)
+    trials = np.ones(len(win))
+    if wins == 1:
+        return win, size, trials
+    for earlier in range(1, wins):
+        trials += win**earlier
+    return win**wins, size * trials, trials
 
 
 def evaluate(
@@ -157,7 +207,7 @@ def evaluate(
     """
     trial = Trial(Endpoint.parse(endpoint, "endpoint"), Design.parse(design, "design"))
     threshold = checked(check_threshold, threshold, "threshold")
-    truths = [trial.endpoint.null, trial.endpoint.alternative]
+    truths: list[Any] = [trial.endpoint.null, trial.endpoint.alternative]
     if truth is not None:
         values = truth if isinstance(truth, list | tuple) or np.ndim(truth) else [truth]
         truths = [checked(trial.endpoint.truth, value, "truth") for value in values]
@@ -165,6 +215,7 @@ def evaluate(
         trials = DEFAULT_SAMPLING.for_trial(trial).trials
     sampling = Sampling(checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed"))
     region, lean = trial.region(threshold), checked(check_lean, lean, "lean")
-    result = characteristics(trial, truths, trial.boundary(region), region, sampling, lean)
+    boundary, wins = trial.boundary(region), as_threshold(threshold).trials
+    result = characteristics(trial, truths, boundary, region, sampling, lean, wins=wins)
     result.threshold = threshold
     return result

@@ -1,8 +1,8 @@
-"""Priors on a working drug's effect. As `alternative`, one makes the ratio a Bayes factor."""
+"""Distributions of a drug's effect. As `alternative`, one makes the ratio a Bayes factor."""
 
 import math
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy
@@ -12,17 +12,28 @@ from regsim.trials.schema import Kind, Number, Positive
 
 
 class Prior(Kind):
-    """A distribution of the effect, in the units of the endpoint's `null`."""
+    """A distribution of the effect, in the units of the endpoint's `null`.
+
+    `side` is +1 for the tail above an effect, and -1 for the tail below it.
+    """
 
     tag: ClassVar[str] = "prior"
 
-    @abstractmethod
-    def quantile(self, chance: Floats, null: float) -> Floats:
-        """The effects below which the prior puts each chance."""
+    positive: bool = False
+    """Whether to keep only the part on the better side of the null."""
 
     @abstractmethod
-    def direction(self, null: float) -> int:
-        """+1 if the prior leans above the null or to neither side, and -1 if below."""
+    def log_density(self, effect: Floats, null: float) -> Floats: ...
+
+    @abstractmethod
+    def log_tail(self, effect: Any, null: float, side: int) -> Any: ...
+
+    @abstractmethod
+    def from_log_tail(self, log_tail: Floats, null: float, side: int) -> Floats:
+        """The inverse of `log_tail`."""
+
+    @abstractmethod
+    def centre(self, null: float) -> float: ...
 
 
 class BetaPrior(Prior):
@@ -32,70 +43,82 @@ class BetaPrior(Prior):
     a: Positive
     b: Positive
 
-    def quantile(self, chance: Floats, null: float) -> Floats:
-        return scipy.special.betaincinv(self.a, self.b, chance)
+    def log_density(self, effect: Floats, null: float) -> Floats:
+        special = scipy.special
+        kernel = special.xlogy(self.a - 1, effect) + special.xlog1py(self.b - 1, -effect)
+        return kernel - special.betaln(self.a, self.b)
 
-    def direction(self, null: float) -> int:
-        return 1 if self.a / (self.a + self.b) >= null else -1
+    def log_tail(self, effect: Any, null: float, side: int) -> Any:
+        tail = scipy.special.betaincc if side > 0 else scipy.special.betainc
+        return np.log(np.maximum(tail(self.a, self.b, effect), 1e-300))
+
+    def from_log_tail(self, log_tail: Floats, null: float, side: int) -> Floats:
+        inverse = scipy.special.betainccinv if side > 0 else scipy.special.betaincinv
+        return inverse(self.a, self.b, np.exp(log_tail))
+
+    def centre(self, null: float) -> float:
+        return self.a / (self.a + self.b)
 
 
 class NormalPrior(Prior):
-    """A normal prior on the mean. With `positive`, only its part above the null."""
+    """A normal prior on the mean."""
 
     kind: ClassVar[str] = "normal"
     mean: Number
     sd: Positive
-    positive: bool = False
 
-    def _log_kept(self, null: float) -> float:
-        return scipy.special.log_ndtr((self.mean - null) / self.sd) if self.positive else 0.0
+    def log_density(self, effect: Floats, null: float) -> Floats:
+        z = (effect - self.mean) / self.sd
+        return -(z**2) / 2 - math.log(self.sd * math.sqrt(2 * math.pi))
 
-    def quantile(self, chance: Floats, null: float) -> Floats:
-        log_above = np.log1p(-chance) + self._log_kept(null)
-        return self.mean - self.sd * scipy.special.ndtri_exp(log_above)
+    def log_tail(self, effect: Any, null: float, side: int) -> Any:
+        return scipy.special.log_ndtr(side * (self.mean - effect) / self.sd)
 
-    def direction(self, null: float) -> int:
-        return 1 if self.positive or self.mean >= null else -1
+    def from_log_tail(self, log_tail: Floats, null: float, side: int) -> Floats:
+        return self.mean - side * self.sd * scipy.special.ndtri_exp(log_tail)
 
-    def quadrature(self, null: float, breaks: Floats) -> tuple[Floats, Floats]:
-        """Effects and weights that average a function which is smooth between `breaks`."""
-        own = self.quantile(np.array([1e-13, 1e-3, 0.5, 1 - 1e-3, 1 - 1e-13]), null)
-        effects, weights = _panels(np.append(own, breaks.clip(own[0], own[-1])))
-        log_density = -(((effects - self.mean) / self.sd) ** 2) / 2 - self._log_kept(null)
-        return effects, weights * np.exp(log_density) / (self.sd * math.sqrt(2 * math.pi))
+    def centre(self, null: float) -> float:
+        return self.mean
+
+
+class LognormalPrior(Prior):
+    """A prior on a hazard ratio whose log is normal, with standard deviation `sd`."""
+
+    kind: ClassVar[str] = "lognormal"
+    median: Positive
+    sd: Positive
+
+    @property
+    def _of_log(self) -> NormalPrior:
+        return NormalPrior(mean=math.log(self.median), sd=self.sd)
+
+    def log_density(self, effect: Floats, null: float) -> Floats:
+        return self._of_log.log_density(np.log(effect), null) - np.log(effect)
+
+    def log_tail(self, effect: Any, null: float, side: int) -> Any:
+        return self._of_log.log_tail(np.log(effect), null, side)
+
+    def from_log_tail(self, log_tail: Floats, null: float, side: int) -> Floats:
+        return np.exp(self._of_log.from_log_tail(log_tail, null, side))
+
+    def centre(self, null: float) -> float:
+        return self.median
 
 
 class CauchyPrior(Prior):
-    """A Cauchy prior about the null. With `positive`, only its upper half."""
+    """A Cauchy prior about the null."""
 
     kind: ClassVar[str] = "cauchy"
     scale: Positive
-    positive: bool = False
 
-    @property
-    def _lowest_angle(self) -> float:
-        return 0.0 if self.positive else -math.pi / 2
+    def log_density(self, effect: Floats, null: float) -> Floats:
+        return -np.log1p(((effect - null) / self.scale) ** 2) - math.log(math.pi * self.scale)
 
-    def quantile(self, chance: Floats, null: float) -> Floats:
-        angle = self._lowest_angle + chance * (math.pi / 2 - self._lowest_angle)
-        return null + self.scale * np.tan(angle)
+    def log_tail(self, effect: Any, null: float, side: int) -> Any:
+        return np.log(np.arctan2(self.scale, side * (effect - null)) / math.pi)
 
-    def direction(self, null: float) -> int:
-        return 1
+    def from_log_tail(self, log_tail: Floats, null: float, side: int) -> Floats:
+        return null + side * self.scale / np.tan(math.pi * np.exp(log_tail))
 
-    def quadrature(self, null: float, breaks: Floats) -> tuple[Floats, Floats]:
-        """Effects and weights that average a function which is smooth between `breaks`."""
-        scaled = (breaks - null) / self.scale
-        # A prior much narrower than the first break needs panels of its own to climb to it.
-        climb = 3.0 ** np.arange(math.log(scaled[scaled > 0].min(), 3))
-        edges = np.arctan(np.concatenate([scaled, climb, -climb, [-np.inf, np.inf]]))
-        angles, weights = _panels(edges.clip(self._lowest_angle))
-        return null + self.scale * np.tan(angles), weights / (math.pi / 2 - self._lowest_angle)
-
-
-def _panels(edges: Floats) -> tuple[Floats, Floats]:
-    """Gauss-Legendre nodes and weights between each pair of neighbouring edges."""
-    points, weights = np.polynomial.legendre.leggauss(12)
-    edges = np.unique(edges)
-    half = np.diff(edges)[:, None] / 2
-    return (edges[:-1, None] + half * (1 + points)).ravel(), (half * weights).ravel()
+    def centre(self, null: float) -> float:
+        return null

@@ -9,7 +9,7 @@ from regsim.trials.arrays import Floats, Ints, Labels, kernel
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
 from regsim.trials.cores import on_all_cores
 from regsim.trials.simulation import batches, sample
-from regsim.trials.statistics.statistic import Effect
+from regsim.trials.sponsor_type import Effect
 from regsim.trials.trial import Trial
 
 T = TypeVar("T")

@@ -1,5 +1,6 @@
 """What every model shares: strict keys, fractions in quotes, and kinds that register themselves."""
 
+import inspect
 import math
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -100,7 +101,7 @@ class Kind(Model):
     """A model chosen by name.
 
     A direct subclass, such as `Design`, opens a registry. Each class below that enters it under
-    its own name in kebab case, unless the name starts with an underscore.
+    its own name in kebab case, unless it is abstract or the name starts with an underscore.
     """
 
     tag: ClassVar[str] = "kind"
@@ -113,7 +114,7 @@ class Kind(Model):
         super().__pydantic_init_subclass__(**kwargs)
         if Kind in cls.__bases__:
             cls.kinds = {}
-        elif not cls.__name__.startswith("_"):
+        elif not (cls.__name__.startswith("_") or inspect.isabstract(cls)):
             cls.kind = vars(cls).get("kind") or to_snake(cls.__name__).replace("_", "-")
             cls.kinds[cls.kind] = cls
 
@@ -139,7 +140,7 @@ class Kind(Model):
 
 def users_kinds() -> list[str]:
     """The names of the kinds that were defined outside regsim."""
-    kinds = (each for family in Kind.__subclasses__() for each in family.kinds.values())
+    kinds = (each for base in Kind.__subclasses__() for each in base.kinds.values())
     return [each.kind for each in kinds if not each.__module__.startswith("regsim.")]
 
 

@@ -4,10 +4,11 @@ from bisect import bisect_left
 from functools import cache
 
 from regsim.errors import InputError
-from regsim.trials.designs import ANY_SPONSOR, Design, SponsorType
+from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
-from regsim.trials.thresholds import Threshold
+from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
 MOST_LOOKS_TRIED = 5_000
@@ -16,7 +17,7 @@ MOST_LOOKS_TRIED = 5_000
 def smallest_size(
     design: Design,
     endpoint: Endpoint,
-    threshold: Threshold,
+    threshold: ThresholdLike,
     power: float,
     sponsor: SponsorType = ANY_SPONSOR,
 ) -> Design | None:
@@ -42,8 +43,10 @@ def smallest_size(
         if (trial := trial_of(size)) is None:
             return 0.0, 0.0
         region, sampling = trial.region(threshold), DEFAULT_SAMPLING.for_trial(trial)
+        assert endpoint.alternative is not None
         boundary, truths = trial.boundary(region, sponsor=sponsor), [endpoint.alternative]
-        result = characteristics(trial, truths, boundary, region, sampling, sponsor.lean)
+        wins = as_threshold(threshold).trials
+        result = characteristics(trial, truths, boundary, region, sampling, sponsor.lean, wins=wins)
         return result.approval[0], result.stopping[0, -1]
 
     def enough(size: int) -> bool:

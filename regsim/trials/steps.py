@@ -15,7 +15,7 @@ import numpy as np
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import resolution, same_decisions
 from regsim.trials.evaluation import characteristics
-from regsim.trials.statistics.statistic import Effect
+from regsim.trials.sponsor_type import Effect
 from regsim.trials.trial import Trial
 
 TOP = 700.0  # this level stands for infinity, and its negative for a ratio that anything meets

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
-from regsim.trials.thresholds import Threshold
+from regsim.trials.thresholds import ThresholdLike
 
 
 def rounded(value: float, digits: int, rounding: str) -> float:
@@ -13,7 +13,7 @@ def rounded(value: float, digits: int, rounding: str) -> float:
     return float(Context(digits, rounding).create_decimal(value))
 
 
-def threshold_text(threshold: Threshold, above: float = 0.0) -> str:
+def threshold_text(threshold: ThresholdLike, above: float = 0.0) -> str:
     """A ratio that gives the same decisions when pasted into a scenario.
 
     An endless P·W is cut short: downward, so that a tie still wins, but never as far as `above`.
@@ -75,7 +75,7 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def asks(thresholds: dict[str, Threshold]) -> str:
+def asks(thresholds: dict[str, ThresholdLike]) -> str:
     """What a policy does: "asks 8 of fixed and 83.6 of target", or "... and bans target"."""
     demands = [f"{threshold_text(t)} of {name}" for name, t in thresholds.items() if t != math.inf]
     banned = [name for name, threshold in thresholds.items() if threshold == math.inf]

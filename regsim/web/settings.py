@@ -7,7 +7,6 @@ from regsim.scenario.files import as_table, read_scenario
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.sponsors import Selfish
 from regsim.trials.endpoints import Normal
-from regsim.trials.priors import Prior
 
 SELFISH_SHARE, WATCHING = "selfish share", "watching"
 
@@ -30,7 +29,7 @@ def settings_of(scenario: Scenario) -> dict[str, Setting]:
 
 def _settings(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
     endpoint, stakes = scenario.endpoint, scenario.stakes
-    if not isinstance(effect := endpoint.alternative, Prior):
+    if isinstance(effect := endpoint.alternative, float):
         if endpoint.limits == (0, 1):
             span = 0.01, 0.99, 0.01
         else:

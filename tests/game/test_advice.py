@@ -132,7 +132,9 @@ def test_a_change_that_changes_nothing_is_not_listed():
 
 @pytest.mark.parametrize(("a", "b"), [(8, 2), (2, 8)])
 def test_under_a_prior_the_null_drifts_a_third_of_the_way_to_its_median(a, b):
-    scenario = mixed({"endpoint.alternative": {"prior": "beta", "a": a, "b": b}})
+    scenario = mixed(
+        {"endpoint.alternative": {"prior": "beta", "a": a, "b": b}, "endpoint.better": "either"}
+    )
     drift = rs.solve(scenario, sensitivity=True).sensitivity.variations[1]
     expected = 0.5 + (stats.beta.median(a, b) - 0.5) / 3
     assert drift.changes["truth.ineffective"] == pytest.approx(expected, abs=1e-3)

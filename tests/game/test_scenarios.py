@@ -54,7 +54,7 @@ REFUSALS = [
     (REGISTERED | {"endpoint": NORMAL | {"sd": "unknown"}}, "numeric alternative and a known sd"),
     (REGISTERED | {"regulators.0.policy": {"fixed": {"p": 0.05}, "target": 8}}, "must be a ratio"),
     (REGISTERED | {"designs.free.max_n": 9, "sponsors.0.attempts": 2}, "'free' is planned for a"),
-    ({"endpoint": NORMAL, "designs.free.max_n": 9}, "designs.free: the free design needs a binary"),
+    ({"endpoint": NORMAL, "designs.free.max_n": 99}, "designs.free: looks: on a normal endpoint"),
     ({"designs.fixed.allocation.rule": "simple"}, "designs.fixed: an allocation needs a two-arm"),
     ({"truth.effective": 1.2}, "truth.effective: should lie strictly between 0 and 1"),
     ({"truth.ineffective": []}, "truth.ineffective: cannot be empty"),

@@ -130,7 +130,7 @@ def test_after_a_head_start_p_values_are_barely_above_those_of_the_true_rule(cha
     Market(Optimiser(game), rounds.append).step()
     found = literature(rounds[0], np.ones(100, int), np.zeros(100, bool)).p_value()
     batch = rounds[0].batches[-1]
-    rule, (look, statistic, _) = game.boundary(batch.plan, 8.0), batch.stops
+    rule, (look, statistic, *_) = game.boundary(batch.plan, 8.0), batch.stops
     assert batch.attempt == 3
     for at, sponsor in enumerate(batch.sponsors):
         moved = rule._replace(cuts=rule.cuts - batch.head_starts[at])

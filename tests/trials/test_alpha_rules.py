@@ -9,7 +9,7 @@ from trials.oracles import ending_chances, endings, exits
 
 import regsim as rs
 
-NORMAL = rs.Normal(null=0, alternative=0.3, sd=1)
+NORMAL = rs.Normal(null=0, alternative=0.3, sd=1, better="either")
 SPENDING = {
     "obrien-fleming": ({}, lambda level, t: 2 * stats.norm.sf(stats.norm.isf(level / 2) / t**0.5)),
     "pocock": ({}, lambda level, t: level * np.log(1 + (math.e - 1) * t)),
@@ -130,7 +130,7 @@ def test_binary_spending_takes_the_most_lenient_counts_within_the_allowance(
 @pytest.mark.parametrize("looks", [4, 400])
 def test_binary_spending_never_spends_more_than_allowed(name, sides, null, looks):
     threshold, allowance = spending(name, 0.05, sides)
-    endpoint = rs.Binary(null=null, alternative=0.6)
+    endpoint = rs.Binary(null=null, alternative=0.6, better="either")
     result = rs.evaluate(rs.Target(max_n=400, looks=looks), endpoint, threshold, null)
     spent = result.approving[0].cumsum()
     # Counts rarer than 1e-40 are not tracked.
@@ -146,6 +146,8 @@ def test_a_binary_shape_spends_no_faster_than_the_normal_one(shape, sides):
         rs.Shape(alpha=0.05, sides=sides, shape=shape),
     )
     normal = rs.evaluate(design, NORMAL, threshold, 0).approving[0].cumsum()
-    binary = rs.evaluate(design, rs.Binary(null=0.3, alternative=0.4), threshold).approving[0]
+    binary = rs.evaluate(
+        design, rs.Binary(null=0.3, alternative=0.4, better="either"), threshold
+    ).approving[0]
     assert np.all(binary.cumsum() <= normal)
     assert binary.sum() > 0.04

@@ -44,7 +44,10 @@ FAULTS = [
     ({"threshold": float("nan")}, "threshold: must be a number"),
     ({"threshold": {"p": 1.5}}, "threshold.p: should be less than 1"),
     ({"threshold": {"p": 0.05, "sides": 3}}, "threshold.sides: should be 1 or 2"),
-    ({"threshold": {"alpha": 0.05}}, "needs 'p', or 'alpha' with 'shape' or 'spending'"),
+    (
+        {"threshold": {"alpha": 0.05}},
+        "needs one of 'ratio', 'p', 'z', 'successes', 'posterior', 'shape'",
+    ),
     ({"threshold": {"alpha": 0.05, "spending": "hwang-shih-decani"}}, "needs 'gamma'"),
     ({"threshold": {"alpha": 1e-16, "shape": "pocock"}}, "a shape needs an alpha of at least"),
     (

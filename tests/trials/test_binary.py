@@ -35,7 +35,9 @@ every_hypothesis = pytest.mark.parametrize(
 
 def assert_matches_enumeration(design, null, alternative, threshold, stops, approves):
     truths, ends = [null, alternative, "1/3", 0, 1], endings(N, stops)
-    result = rs.evaluate(design, rs.Binary(null=null, alternative=alternative), threshold, truths)
+    result = rs.evaluate(
+        design, rs.Binary(null=null, alternative=alternative, better="either"), threshold, truths
+    )
     approval, size = zip(*(approval_and_size(ends, approves, t) for t in truths), strict=True)
     assert result.approval == pytest.approx(approval, abs=1e-13)
     assert result.expected_n == pytest.approx(size, abs=1e-12)

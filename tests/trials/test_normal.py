@@ -9,7 +9,7 @@ from trials.oracles import exits, three_look_crossing
 
 import regsim as rs
 
-NORMAL = rs.Normal(null=0, alternative=0.3, sd=1)
+NORMAL = rs.Normal(null=0, alternative=0.3, sd=1, better="either")
 
 
 @pytest.mark.parametrize("sides", [1, 2])
@@ -68,7 +68,7 @@ def test_walds_test_stops_at_each_look_as_a_dense_grid_says(truth):
 
 def test_a_bayes_factor_that_continues_in_two_intervals_matches_its_reference():
     """Reference values that were computed without regsim."""
-    endpoint = rs.Normal(null=0, alternative=rs.NormalPrior(mean=0, sd=1), sd=1)
+    endpoint = rs.Normal(null=0, alternative=rs.NormalPrior(mean=0, sd=1), sd=1, better="either")
     result = rs.evaluate(rs.Target(max_n=200, futility="1/6"), endpoint, 6, [0, 0.3])
     assert result.approval == pytest.approx([0.08698557693612499, 0.8327528224888779], abs=1e-9)
     assert result.expected_n == pytest.approx([54.74951621610828, 58.97476215024479], rel=1e-9)
@@ -109,7 +109,9 @@ class TestPowerAveragedOverAPrior:
 
     @pytest.mark.parametrize(("mean", "spread"), [(0.3, 0.01), (0.3, 0.5), (0, 20)])
     def test_a_normal_prior_has_the_closed_form(self, sd, n, p, mean, spread):
-        endpoint = rs.Normal(null=0, alternative=rs.NormalPrior(mean=mean, sd=spread), sd=sd)
+        endpoint = rs.Normal(
+            null=0, alternative=rs.NormalPrior(mean=mean, sd=spread), sd=sd, better="either"
+        )
         power = rs.evaluate(rs.Fixed(n=n), endpoint, rs.PValue(p=p)).approval[1]
         assert power == pytest.approx(self.stretched_tail(sd, n, p, mean, spread), abs=1e-9)
 
@@ -118,7 +120,9 @@ class TestPowerAveragedOverAPrior:
             weight = math.sqrt(2 / math.pi) * math.exp(x - math.exp(2 * x) / 2)
             return weight * self.stretched_tail(sd, n, p, 0, 0.707 / math.exp(x))
 
-        endpoint = rs.Normal(null=0, alternative=rs.CauchyPrior(scale=0.707), sd=sd)
+        endpoint = rs.Normal(
+            null=0, alternative=rs.CauchyPrior(scale=0.707), sd=sd, better="either"
+        )
         power = rs.evaluate(rs.Fixed(n=n), endpoint, rs.PValue(p=p)).approval[1]
         assert power == pytest.approx(integrate.quad(mixed, -30, 3, epsabs=1e-12)[0], abs=1e-9)
 

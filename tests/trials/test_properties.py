@@ -82,7 +82,7 @@ def test_calling_failures_successes_changes_nothing(design, pair, ratio):
 def test_the_unit_of_measurement_changes_nothing(design, mean, spread, origin, unit, ratio):
     def approval(origin, unit):
         prior = rs.NormalPrior(mean=origin + unit * mean, sd=abs(unit) * spread)
-        endpoint = rs.Normal(null=origin, alternative=prior, sd=abs(unit))
+        endpoint = rs.Normal(null=origin, alternative=prior, sd=abs(unit), better="either")
         return rs.evaluate(design, endpoint, ratio).approval
 
     assert approval(origin, unit) == pytest.approx(approval(0, 1), abs=1e-9)

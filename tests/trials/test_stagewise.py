@@ -12,9 +12,9 @@ from regsim.trials.simulation import sample
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.trial import Trial
 
-BINARY = rs.Binary(null=0.5, alternative=0.7)
-NORMAL = rs.Normal(null=0, alternative=0.3, sd=1)
-T_TEST = rs.Normal(null=0, alternative=0.3, sd="unknown")
+BINARY = rs.Binary(null=0.5, alternative=0.7, better="either")
+NORMAL = rs.Normal(null=0, alternative=0.3, sd=1, better="either")
+T_TEST = rs.Normal(null=0, alternative=0.3, sd="unknown", better="either")
 CENTRED = rs.NormalPrior(mean=0, sd=1)
 FLAT = {"prior": "beta", "a": 1, "b": 1}
 
@@ -70,7 +70,7 @@ def test_a_binary_p_value_is_the_chance_of_one_as_small(alternative, futility):
     ends = endings(12, lambda n, s: not futility < ratio(n, s) < 3)
     n, successes = np.array(list(ends)).T
     chances = np.array([float(chance) for chance in ending_chances(ends, "1/2").values()])
-    endpoint = rs.Binary(null=0.5, alternative=alternative)
+    endpoint = rs.Binary(null=0.5, alternative=alternative, better="either")
     order = ordering(endpoint, rs.Target(max_n=12, futility=futility), 3.0)
 
     one_sided, two_sided = (order.p_values(n - 1, successes * 1.0, sides) for sides in (1, 2))
@@ -92,7 +92,7 @@ RULES = {
 def test_a_continuous_p_value_is_uniform_under_the_null(endpoint, options, threshold):
     order = ordering(endpoint, rs.Target(max_n=40, looks=4, **options), threshold)
     trials = 10_000
-    look, statistic, _ = sample(order.trial, order.boundary, 0.0, np.arange(trials), seed=2)
+    look, statistic, *_ = sample(order.trial, order.boundary, 0.0, np.arange(trials), seed=2)
     one_sided, two_sided = (order.p_values(look, statistic, sides) for sides in (1, 2))
     for level in (0.01, 0.05, 0.2, 0.4, 0.6, 0.9):
         assert_share(one_sided <= level, level)
@@ -103,6 +103,6 @@ def test_a_continuous_p_value_is_uniform_under_the_null(endpoint, options, thres
 def test_the_p_value_is_below_alpha_exactly_when_the_boundary_is_crossed():
     threshold = rs.Spending(alpha=0.025, spending="obrien-fleming")
     order = ordering(NORMAL, rs.Target(max_n=60, looks=3), threshold)
-    look, statistic, _ = sample(order.trial, order.boundary, 0.3, np.arange(2000), seed=1)
+    look, statistic, *_ = sample(order.trial, order.boundary, 0.3, np.arange(2000), seed=1)
     crossed = order.trial.region(threshold).holds(look, statistic)
     assert np.array_equal(order.p_values(look, statistic) <= 0.025, crossed)

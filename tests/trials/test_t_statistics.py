@@ -14,7 +14,7 @@ TRIALS = 50_000
 
 @pytest.mark.parametrize(("arms", "n"), [(1, 2), (1, 20), (2, 3), (2, 41)])
 def test_one_look_has_the_power_of_the_noncentral_t(arms, n):
-    endpoint = rs.Normal(null=0, alternative=-0.6, sd="unknown", arms=arms)
+    endpoint = rs.Normal(null=0, alternative=-0.6, sd="unknown", arms=arms, better="either")
     result = rs.evaluate(rs.Fixed(n=n), endpoint, rs.PValue(p=0.05, sides=2))
     df, shift = n - arms, 0.6 / math.sqrt(1 / n if arms == 1 else 1 / (n // 2) + 1 / (n - n // 2))
     needed = stats.t.isf(0.025, df)
@@ -29,7 +29,7 @@ def test_three_patients_have_the_closed_form_power_for_any_effect(shift):
     """On two degrees of freedom the noncentral t distribution is elementary."""
     needed = 1.3 * abs(shift)
     threshold = rs.PValue(p=2 * stats.t.sf(needed, 2), sides=2)
-    endpoint = rs.Normal(null=0, alternative=0.5, sd="unknown")
+    endpoint = rs.Normal(null=0, alternative=0.5, sd="unknown", better="either")
     power = rs.evaluate(rs.Fixed(n=3), endpoint, threshold, shift / math.sqrt(3)).approval[0]
     spread = needed**2 + 2
     expected = 1 - needed / math.sqrt(spread) * math.exp(-(shift**2) / spread)
@@ -47,7 +47,7 @@ def test_sampled_t_tests_stop_where_trials_of_single_patients_do(arms, looks, ef
     crossed = np.abs(t) >= stats.t.isf(0.1, np.array(looks) - arms)
     first = crossed & (crossed.cumsum(axis=1) == 1)
 
-    endpoint = rs.Normal(null=0, alternative=0.5, sd="unknown", arms=arms)
+    endpoint = rs.Normal(null=0, alternative=0.5, sd="unknown", arms=arms, better="either")
     design, threshold = rs.Target(max_n=looks[-1], looks=looks), rs.PValue(p=0.2, sides=2)
     sampled = rs.evaluate(design, endpoint, threshold, effect, trials=TRIALS).approving[0]
     se = np.sqrt(2 * sampled * (1 - sampled) / TRIALS)

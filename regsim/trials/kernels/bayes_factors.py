@@ -1,4 +1,4 @@
-"""Log Bayes factors for a z or a t statistic.
+"""Log Bayes factors for a z or a t statistic, and the areas behind those for counts.
 
 Effects are in units of the statistic's standard error, so z is N(effect, 1). `df` is infinite for
 a z statistic. With `positive`, the prior keeps only effects above zero.
@@ -38,6 +38,21 @@ def _beta_fraction(a: float, b: float, x: float) -> float:
         if abs(older * old - 1) < 1e-13:
             break
     return value
+
+
+@kernel
+def log_beta_above(a: Floats, b: Floats, x: float) -> Floats:
+    """The log of the integral of t^(a−1)·(1−t)^(b−1) from x to 1, without underflow."""
+    result = np.empty(len(a))
+    for i in range(len(a)):
+        front = a[i] * math.log(x) + b[i] * math.log1p(-x)
+        if x > (a[i] + 1) / (a[i] + b[i] + 2):
+            result[i] = front + math.log(_beta_fraction(b[i], a[i], 1 - x) / b[i])
+        else:
+            whole = math.lgamma(a[i]) + math.lgamma(b[i]) - math.lgamma(a[i] + b[i])
+            below = math.exp(front - whole) * _beta_fraction(a[i], b[i], x) / a[i]
+            result[i] = whole + math.log1p(-below)
+    return result
 
 
 @kernel

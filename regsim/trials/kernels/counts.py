@@ -109,6 +109,29 @@ def crossings(
 
 
 @kernel
+def endings(looks: Ints, cuts: Floats, labels: Labels) -> tuple[Ints, Floats, Ints, Floats]:
+    """Every look and count at which a trial can stop, its label, and its share of sequences.
+
+    That share is of all the sequences with such a count: those that did not stop sooner. Under a
+    uniform prior every count is equally likely, so it is the chance under that prior times n + 1.
+    """
+    mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
+    found = []
+    low = high = n = 0
+    for look in range(len(looks)):
+        low, high = _advance(mass, spare, low, high, n, looks[look], 1.0, 1.0, 1.0)
+        n = looks[look]
+        for i in range(labels.shape[1]):
+            if labels[look, i] != CONTINUE:
+                start, end = interval_of(cuts, look, i)
+                for s in range(_first_count(start, low, high), _first_count(end, low, high)):
+                    found.append((float(look), float(s), float(labels[look, i]), mass[s] * (n + 1)))
+                    mass[s] = 0.0
+    table = np.array(found).T.copy()
+    return table[0].astype(np.int64), table[1], table[2].astype(np.int64), table[3]
+
+
+@kernel
 def spending_cuts(looks: Ints, rate: float, allowance: Floats, sides: int) -> tuple[Floats, Floats]:
     """The most lenient cuts that keep each side's error so far within `allowance` at each look."""
     lower, upper = np.full(len(looks), -np.inf), np.empty(len(looks))

@@ -13,14 +13,15 @@ from regsim.trials.randomness import bits, chi_square, normal
 def sample(
     information: Floats, df: Ints, look_steps: Ints, cuts: Floats, labels: Labels,
     keys: Keys, drifts: Floats, head_starts: Floats, paths: Floats,
-) -> tuple[Ints, Floats]:  # fmt: skip
-    """Run trials step by step, and return the look and the statistic at which each stops.
+) -> tuple[Ints, Floats, Floats]:  # fmt: skip
+    """Run trials step by step, and return each one's last look, statistic and sample sd.
 
     `information` is given per step, and look k comes after step `look_steps[k]`. The statistic is
     the score, or t if `df` gives the degrees of freedom per step. Trials that have a row in
     `paths` write their statistic there at every look.
     """
     stopped, statistics = np.empty(len(keys), np.int64), np.empty(len(keys))
+    sample_sds = np.ones(len(keys))
     gains = information.copy()
     for step in range(1, len(gains)):
         gains[step] -= information[step - 1]
@@ -43,6 +44,7 @@ def sample(
             statistic = score = score + rise
             if step == look_steps[look]:
                 if len(df):
+                    sample_sds[trial] = math.sqrt(residuals / df[step])
                     statistic = score / math.sqrt(information[step] * residuals / df[step])
                 if trial < len(paths):
                     paths[trial, look] = statistic
@@ -50,4 +52,4 @@ def sample(
                     break
                 look += 1
         stopped[trial], statistics[trial] = look, statistic
-    return stopped, statistics
+    return stopped, statistics, sample_sds

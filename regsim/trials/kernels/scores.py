@@ -23,11 +23,11 @@ PANEL_NODES = 16
 PANEL_WIDTH = 8.0  # standard deviations of the narrowest integrand
 
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(PANEL_NODES)
-_ROOT_TWO_PI = math.sqrt(2 * math.pi)
+ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
 @kernel
-def _bell(u: float) -> float:
+def bell(u: float) -> float:
     """exp(-u²/2) to 1e-14 for |u| < 16. Unlike a call to exp, a polynomial vectorises."""
     x = u * u * (-1 / 64)
     y = 1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x * (1 / 362880 + x * (1 / 3628800))))
@@ -38,17 +38,17 @@ def _bell(u: float) -> float:
 
 
 @kernel
-def _nodes(
-    cuts: Floats, labels: Labels, look: int, low: float, high: float, widest: float
+def panel_nodes(
+    cuts: Floats, labels: Labels, look: int, label: int, low: float, high: float, widest: float
 ) -> tuple[Floats, Floats]:
-    """Quadrature nodes and weights over the scores from `low` to `high` that continue."""
+    """Quadrature nodes and weights over the scores from `low` to `high` that have a label."""
     room = (int(max(high - low, 0) / widest) + labels.shape[1]) * PANEL_NODES
     nodes, weights = np.empty(room), np.empty(room)
     filled = 0
     for i in range(labels.shape[1]):
         start, end = interval_of(cuts, look, i)
         start, end = max(start, low), min(end, high)
-        if labels[look, i] == CONTINUE and start < end:
+        if labels[look, i] == label and start < end:
             panels = math.ceil((end - start) / widest)
             half = (end - start) / panels / 2
             for panel in range(panels):
@@ -67,9 +67,7 @@ def _bridge(before: float, now: float) -> tuple[float, float]:
 
 
 @kernel
-def _survival(
-    sources: Floats, weighted: Floats, nodes: Floats, before: float, now: float
-) -> Floats:
+def bridged(sources: Floats, weighted: Floats, nodes: Floats, before: float, now: float) -> Floats:
     """Survival at `nodes`, from weight × survival at the previous look's `sources`."""
     if before == 0:
         return np.ones(len(nodes))
@@ -85,10 +83,19 @@ def _survival(
             position = sources[source] * per_spread
             if position > panel[-1] + REACH:
                 break
-            weight = weighted[source] * per_spread * (1 / _ROOT_TWO_PI)
+            weight = weighted[source] * per_spread * (1 / ROOT_TWO_PI)
             for j in range(len(panel)):
-                sums[j] += weight * _bell(position - panel[j])
+                sums[j] += weight * bell(position - panel[j])
     return survival
+
+
+@kernel
+def panel_width(information: Floats, look: int) -> float:
+    """The widest panel that resolves the steps into and out of a look."""
+    precision = 1 / (information[look] - (information[look - 1] if look else 0.0))
+    if look + 1 < len(information):
+        precision += 1 / (information[look + 1] - information[look])
+    return PANEL_WIDTH / math.sqrt(precision)
 
 
 @kernel
@@ -102,14 +109,15 @@ def _pass_look(
     """
     before, now = information[look - 1] if look else 0.0, information[look]
     mean, sd = drift * now, math.sqrt(now)
-    narrowest = (1 / (now - before) + 1 / (information[look + 1] - now)) ** -0.5
     low, high = mean - REACH * sd, mean + top * sd
-    nodes, weights = _nodes(cuts, labels, look, low, high, PANEL_WIDTH * narrowest)
-    survival = _survival(sources, weighted, nodes, before, now)
+    nodes, weights = panel_nodes(
+        cuts, labels, look, CONTINUE, low, high, panel_width(information, look)
+    )
+    survival = bridged(sources, weighted, nodes, before, now)
     mass = np.empty(len(nodes))
     for i in range(len(nodes)):
         weights[i] *= survival[i]
-        mass[i] = weights[i] * math.exp(-((nodes[i] - mean) ** 2) / (2 * now)) / (sd * _ROOT_TWO_PI)
+        mass[i] = weights[i] * math.exp(-((nodes[i] - mean) ** 2) / (2 * now)) / (sd * ROOT_TWO_PI)
     return nodes, weights, mass
 
 
@@ -163,6 +171,73 @@ def crossings(
         )
         before = now
     return stopping, approving, tails
+
+
+@kernel
+def _add_chances(
+    chances: Floats, nodes: Floats, weighted: Floats, drifts: Floats, now: float
+) -> None:
+    """Add each drift's chance of the nodes, which carry weight × survival."""
+    sd = math.sqrt(now)
+    for start in range(0, len(nodes), PANEL_NODES):
+        panel = nodes[start : start + PANEL_NODES] / sd
+        weights = weighted[start : start + PANEL_NODES] / (sd * ROOT_TWO_PI)
+        for row in range(len(drifts)):
+            mean = drifts[row] * sd
+            if panel[0] - REACH < mean < panel[-1] + REACH:
+                total = 0.0
+                for j in range(len(panel)):
+                    total += weights[j] * bell(panel[j] - mean)
+                chances[row] += total
+
+
+@kernel
+def tilted(
+    information: Floats, cuts: Floats, labels: Labels, drifts: Floats
+) -> tuple[Floats, Floats]:
+    """The chances of stopping, and of approval, by [drift][look].
+
+    Survival does not depend on the drift, so one recursion serves them all. Only the scores at
+    which trials stop are tilted to each drift.
+    """
+    looks = len(information)
+    # Beyond these drifts the score clears every cut at every look, so all such end alike.
+    least = most = flattest = 0.0
+    for look in range(looks):
+        for cut in cuts[look]:
+            if math.isfinite(cut):
+                slope, margin = cut / information[look], REACH / math.sqrt(information[look])
+                least, most = min(least, slope - margin), max(most, slope + margin)
+                flattest = min(flattest, slope)
+    drifts = np.minimum(np.maximum(drifts, least), most)
+    lowest, highest = drifts.min(), drifts.max()
+    if (labels[:-1, 0] == CONTINUE).all() and labels[-1, 0] == STOP:
+        lowest = max(lowest, flattest)  # paths far below the cuts just run to the end and lose
+
+    stopping, approving = np.zeros((looks, len(drifts))), np.zeros((looks, len(drifts)))
+    sources, weighted, before = np.zeros(1), np.ones(1), 0.0
+    for look in range(looks):
+        now = information[look]
+        low, high = lowest * now - REACH * math.sqrt(now), highest * now + REACH * math.sqrt(now)
+        if look > 0:
+            shrink, spread = _bridge(before, now)
+            low = max(low, (sources[0] - REACH * spread) / shrink)
+            high = min(high, (sources[-1] + REACH * spread) / shrink)
+        widest = PANEL_WIDTH * math.sqrt(now - before)
+        for label, chances in ((APPROVE, approving[look]), (STOP, stopping[look])):
+            if label == APPROVE or look < looks - 1:
+                nodes, weights = panel_nodes(cuts, labels, look, label, low, high, widest)
+                weights *= bridged(sources, weighted, nodes, before, now)
+                _add_chances(chances, nodes, weights, drifts, now)
+        stopping[look] += approving[look]
+        widest = panel_width(information, look)
+        nodes, weights = panel_nodes(cuts, labels, look, CONTINUE, low, high, widest)
+        if len(nodes) == 0:
+            break
+        weights *= bridged(sources, weighted, nodes, before, now)
+        sources, weighted, before = nodes, weights, now
+    stopping[-1] = np.maximum(1 - stopping[:-1].sum(axis=0), 0)
+    return stopping.T, approving.T
 
 
 @kernel

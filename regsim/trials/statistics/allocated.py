@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import scipy
@@ -12,13 +12,27 @@ from regsim.trials.arrays import Floats, Ints, Keys
 from regsim.trials.boundary import APPROVE, Boundary
 from regsim.trials.kernels.patients import compiled
 from regsim.trials.statistics.scores import Scores
-from regsim.trials.statistics.statistic import NO_PATHS, Crossings, Probes, Stops
-
-if TYPE_CHECKING:
-    from regsim.trials.endpoints import Normal
+from regsim.trials.statistics.statistic import NO_PATHS, Crossings, Probes, Statistic, Stops
 
 MOST_ALLOCATED = 100_000
 NO_CASE_BOOKS = np.empty((0, 0, 0))
+
+
+class LinearModel(Protocol):
+    """A two-arm normal endpoint with covariates."""
+
+    null: float
+    alternative: Any
+    sd: Any
+    covariates: int
+    measured: float
+    hidden: float
+    slope: float
+
+    @property
+    def direction(self) -> int: ...
+
+    def information(self, n: Ints) -> Floats: ...
 
 
 class Allocated(Scores):
@@ -28,11 +42,12 @@ class Allocated(Scores):
     at the planned information, so a threshold on the ratio is applied exactly.
     """
 
-    def __init__(self, endpoint: "Normal", allocation: Allocation) -> None:
+    def __init__(self, endpoint: LinearModel, allocation: Allocation) -> None:
         assert isinstance(endpoint.alternative, float)
         assert isinstance(endpoint.sd, float)
         self.allocation, self.covariates, self.lean = allocation, endpoint.covariates, 0
-        super().__init__(endpoint.null, endpoint.alternative, self, self.covariates + 2)
+        fewest = self.covariates + 2
+        super().__init__(endpoint.null, endpoint.alternative, endpoint.direction, self, fewest)
         residual = math.sqrt(1 - endpoint.measured)
         self._difference, self._balanced = endpoint.alternative - self.null, endpoint.information
         unit = self.direction * endpoint.sd * residual
@@ -100,6 +115,17 @@ class Allocated(Scores):
             (n - 1 - self.covariates) / 2, self.covariates / 2, quantiles
         )
         return np.outer(values, left).ravel(), np.outer(chances, weights / weights.sum()).ravel()
+
+    def log_likelihood(self, statistic: Floats, n: int, effects: Floats) -> Floats:
+        looks = np.array([n])
+        values, chances = self._information_law(looks)
+        means = (self.drift(effects)[:, None] - 0.5) * values + self.information(looks) / 2
+        deviations = statistic[:, None, None] - means
+        log_densities = -(deviations**2 / values + np.log(2 * math.pi * values)) / 2
+        return scipy.special.logsumexp(log_densities, axis=-1, b=chances)
+
+    def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:
+        return Statistic.crossings_at(self, boundary, effects)
 
     def _crossings(
         self, boundary: Boundary, information: Floats, drift: float, probes: Probes

@@ -3,24 +3,28 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import scipy
 
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
-from regsim.trials.boundary import Boundary, Region
-from regsim.trials.kernels import counts
-from regsim.trials.priors import BetaPrior
+from regsim.trials.boundary import APPROVE, Boundary, Region
+from regsim.trials.kernels import bayes_factors, counts, induction, mixtures
+from regsim.trials.priors import BetaPrior, Prior
+from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.spreads import Spread
+from regsim.trials.statistics.contrast import Contrast
 from regsim.trials.statistics.statistic import (
     NO_PATHS,
     NO_PROBES,
+    Alternative,
     Crossings,
-    Effect,
+    ErrorBudget,
     Probes,
     Statistic,
     Stops,
 )
-from regsim.trials.thresholds import AlphaRule
 from regsim.trials.ties import reaches, tie_margin
 
 
@@ -30,36 +34,82 @@ class Counts(Statistic):
     discrete = True
     scale_name = "successes"
 
-    def __init__(self, null: float, alternative: float | BetaPrior) -> None:
-        self.null, self.alternative = null, alternative
-        if isinstance(alternative, BetaPrior):
-            self.rising = alternative.direction(null) > 0
-        else:
-            self.rising = alternative > null
+    def __init__(self, null: float, alternative: Alternative, direction: int) -> None:
+        self.null, self.alternative, self.direction = null, alternative, direction
+        self.rising = direction > 0
 
-    def urn(self, truth: Effect) -> tuple[float, float, float]:
-        """The kernels' a, b and urn for a true rate or a prior."""
-        if isinstance(truth, BetaPrior):
-            a, b, urn = truth.a, truth.b, 1.0
-        else:
-            assert isinstance(truth, float)
-            a, b, urn = truth, 1 - truth, 0.0
-        return (a, b, urn) if self.rising else (b, a, urn)
+    def against(self, alternative: Prior | Contrast) -> Self:
+        return type(self)(self.null, alternative, self.direction)
+
+    def _rates(self, effects: Any) -> tuple[Any, Any]:
+        """The chances of the favourable outcome, and of the other."""
+        return (effects, 1 - effects) if self.rising else (1 - effects, effects)
+
+    def _shapes(self, prior: Prior) -> tuple[float, float]:
+        """A beta prior's counts of the favourable outcome, and of the other."""
+        assert isinstance(prior, BetaPrior)
+        return (prior.a, prior.b) if self.rising else (prior.b, prior.a)
 
     @cached_property
     def _line(self) -> tuple[float, float]:
         """A numeric alternative's log ratio is per_count·count + per_patient·n."""
-        (a0, b0, _), (a1, b1, _) = self.urn(self.null), self.urn(self.alternative)
+        (a0, b0), (a1, b1) = self._rates(self.null), self._rates(self.alternative)
         return math.log(a1 / a0) - math.log(b1 / b0), math.log(b1 / b0)
+
+    @cached_property
+    def _mixtures(self) -> tuple[Floats, Floats]:
+        assert isinstance(self.alternative, Contrast)
+        favourable, other = np.log(self._rates(self.alternative.effects))
+        return self.alternative.mixtures(favourable - other, -other)
+
+    def _log_sequence_chance(self, truth: Effect, count: Floats, n: Any) -> Floats:
+        """The log chance of one sequence of `n` outcomes, `count` of them favourable."""
+        if not isinstance(truth, Prior | Spread):
+            favourable, other = self._rates(truth)
+            return scipy.special.xlogy(count, favourable) + scipy.special.xlogy(n - count, other)
+        spread = self.spread(truth)
+        a, b = self._shapes(spread.prior)
+        if not spread.side:
+            return scipy.special.betaln(a + count, b + n - count) - scipy.special.betaln(a, b)
+        after_a, after_b = np.append(a + count, a), np.append(b + n - count, b)
+        null_rate, other = self._rates(self.null)
+        if spread.side == self.direction:
+            log_areas = bayes_factors.log_beta_above(after_a, after_b, null_rate)
+        else:
+            log_areas = bayes_factors.log_beta_above(after_b, after_a, other)
+        return log_areas[:-1] - log_areas[-1]
 
     def log_lr(self, statistic: Floats, n: Ints) -> Floats:
         if isinstance(self.alternative, float):
             per_count, per_patient = self._line
             return per_count * statistic + per_patient * n
-        (a0, b0, _), (a, b, _) = self.urn(self.null), self.urn(self.alternative)
-        others = n - statistic
-        marginal = scipy.special.betaln(a + statistic, b + others) - scipy.special.betaln(a, b)
-        return marginal - statistic * math.log(a0) - others * math.log(b0)
+        if isinstance(self.alternative, Contrast):
+            return mixtures.log_ratios(*self._mixtures, statistic, n.astype(float))
+        assert self.alternative is not None
+        marginal = self._log_sequence_chance(self.alternative, statistic, n)
+        return marginal - self._log_sequence_chance(self.null, statistic, n)
+
+    def totals(self, statistic: Floats, n: Ints, sd: Floats | float = 1.0) -> Floats:
+        if isinstance(self.alternative, float):
+            return super().totals(statistic, n)
+        return np.array([statistic, n])
+
+    def pooled_log_lr(self, totals: Floats) -> Floats:
+        if isinstance(self.alternative, float):
+            return super().pooled_log_lr(totals)
+        return self.log_lr(totals[0], totals[1].astype(np.int64))
+
+    def _least_benefit(self, n: Any) -> Floats:
+        """A cut just below the least count whose rate is strictly better than the null."""
+        return np.floor(n * self._rates(self.null)[0] * (1 + 1e-12)) + 0.5
+
+    def shows_benefit(self, totals: Floats) -> Bools:
+        return totals[0] >= self._least_benefit(totals[1])
+
+    def better_part(self, looks: Ints, evidence: Region) -> Region:
+        if self.two_sided:
+            return Region.above(np.maximum(evidence.upper, self._least_benefit(looks)))
+        return super().better_part(looks, evidence)
 
     def estimate(self, statistic: Floats, n: Ints) -> Floats:
         return self.reported(statistic, n) / n
@@ -68,12 +118,16 @@ class Counts(Statistic):
         return statistic if self.rising else n - statistic
 
     def nominal_p(self, statistic: Floats, n: Ints) -> Floats:
-        return _at_least(statistic, n, self.urn(self.null)[0])
+        return _at_least(statistic, n, self._rates(self.null)[0])
 
     def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
         if isinstance(self.alternative, float):
             per_count, per_patient = self._line
             return Region.above((log_ratio - per_patient * looks) / per_count)
+        if isinstance(self.alternative, Contrast):
+            return Region.above(mixtures.cuts(*self._mixtures, log_ratio, looks.astype(float)))
+        if not self.two_sided:
+            return self.region_where(looks, lambda count: self.log_lr(count, looks) >= log_ratio)
 
         def evidence(count: Floats) -> Floats:
             return self.log_lr(count, looks)
@@ -84,28 +138,100 @@ class Counts(Statistic):
         upper = _first(lambda count: evidence(count) >= log_ratio, weakest, everyone)
         return Region(lower - 0.5, upper - 0.5)
 
-    def p_region(self, looks: Ints, p: float, sides: int) -> Region:
+    def region_where(self, looks: Ints, holds: Callable[[Floats], Bools]) -> Region:
+        return Region.above(_first(holds, np.zeros(len(looks)), looks.astype(float)) - 0.5)
+
+    def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
+        favourable, other = self._rates(self.null)
+        distance = z * np.sqrt(looks * favourable * other) - tie_margin(looks)
+        expected = looks * favourable
+        if sides == 2:
+            return Region(expected - distance, expected + distance)
+        return Region.above(expected + distance)
+
+    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+        with np.errstate(divide="ignore"):
+            needed_surprise = -np.log(p / sides)
+
         def needed(rate: float) -> Floats:
             def significant(count: Floats) -> Bools:
                 tail = np.maximum(_at_least(count, looks, rate), np.finfo(float).tiny)
-                return reaches(-np.log(tail), -math.log(p / sides), looks)
+                return reaches(-np.log(tail), needed_surprise, looks)
 
             return _first(significant, np.zeros(len(looks)), looks.astype(float))
 
-        favourable, other, _ = self.urn(self.null)
+        favourable, other = self._rates(self.null)
         upper = needed(favourable) - 0.5
         return Region(looks - needed(other) + 0.5, upper) if sides == 2 else Region.above(upper)
 
-    def alpha_region(self, looks: Ints, rule: AlphaRule) -> Region:
+    def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
         """Spend, by the exact distribution, no more by each look than the normal rule does."""
         allowance = rule.spent(looks.astype(float)) * (1 + tie_margin(looks))
-        return Region(*counts.spending_cuts(looks, self.urn(self.null)[0], allowance, rule.sides))
-
-    def outcomes(self, n: int) -> tuple[Floats, Floats]:
-        return np.arange(n + 1.0), np.arange(n + 1.0)
+        return Region(
+            *counts.spending_cuts(looks, self._rates(self.null)[0], allowance, rule.sides)
+        )
 
     def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
-        return Crossings(*counts.crossings(*boundary, *self.urn(truth), *probes))
+        if not isinstance(truth, Prior | Spread):
+            return Crossings(*counts.crossings(*boundary, *self._rates(truth), 0.0, *probes))
+        spread = self.spread(truth)
+        if not spread.side:
+            urn = *self._shapes(spread.prior), 1.0
+            return Crossings(*counts.crossings(*boundary, *urn, *probes))
+        stopping, approving = self._tilted(
+            boundary, lambda count, n: self._log_sequence_chance(spread, count, n)[None]
+        )
+        return Crossings(stopping[0], approving[0], np.empty(0))
+
+    def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:
+        # A rate of exactly 0 or 1 would make 0·log 0 of a count of none.
+        log_rates = np.log(np.maximum(self._rates(effects), 1e-300)).T
+        return self._tilted(boundary, lambda count, n: log_rates @ np.array([count, n - count]))
+
+    def _tilted(
+        self, boundary: Boundary, log_sequence_chance: Callable[[Floats, Ints], Floats]
+    ) -> tuple[Floats, Floats]:
+        """The sequences that end at each count are counted once, and then serve every effect."""
+        look, count, label, share = counts.endings(*boundary)
+        n = boundary.looks[look]
+        chances = share * np.exp(_log_choose(n, count) + log_sequence_chance(count, n))
+        stopping, approving = np.zeros((2, len(chances), len(boundary.looks)))
+        ending_looks, firsts = np.unique(look, return_index=True)
+        stopping[:, ending_looks] = np.add.reduceat(chances, firsts, axis=1)
+        approving[:, ending_looks] = np.add.reduceat(chances * (label == APPROVE), firsts, axis=1)
+        return stopping, approving
+
+    def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
+        spread = self.spread(prior)
+        return spread.quadrature(self.breaks(boundary.looks[-1], [self.null], spread.extremes()))
+
+    def in_standard_errors(self, effects: Floats, n: int) -> Floats:
+        return 2 * math.sqrt(n) * np.arcsin(np.sqrt(effects))
+
+    def from_standard_errors(self, distances: Floats, n: int) -> Floats:
+        return np.sin(np.clip(distances / (2 * math.sqrt(n)), 0, math.pi / 2)) ** 2
+
+    def likely_values(self, n: int, effects: Floats) -> Floats:
+        return np.arange(n + 1.0)
+
+    def log_likelihood(self, statistic: Floats, n: int, effects: Floats) -> Floats:
+        count, (favourable, other) = statistic[:, None], self._rates(effects)
+        sequence = scipy.special.xlogy(count, favourable) + scipy.special.xlogy(n - count, other)
+        return _log_choose(n, count) + sequence
+
+    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
+        last = int(looks[-1])
+        count = np.arange(last + 1.0)
+        believed = np.flatnonzero(sponsor.belief)
+        log_joint = np.log(np.array(sponsor.belief)[believed, None]) + np.array(
+            [self._log_sequence_chance(sponsor.effects[e], count, last) for e in believed]
+        )
+        joint = np.exp(log_joint - log_joint.max(axis=0))
+        gains = np.array(sponsor.gains)[believed] @ joint / joint.sum(axis=0)
+        log_marginal = log_joint.max(axis=0) + np.log(joint.sum(axis=0))
+        last_favourable = scipy.special.expit(np.diff(log_marginal))
+        rule = induction.on_counts(looks, *winning, gains, last_favourable, float(sponsor.patient))
+        return Boundary(looks, *rule)
 
     def sample(
         self, boundary: Boundary, steps: Ints, keys: Keys, effects: Floats, head_starts: Floats,
@@ -119,6 +245,10 @@ class Counts(Statistic):
         if isinstance(self.alternative, float):
             return log_lr / self._line[0]
         return super().head_start(log_lr)
+
+
+def _log_choose(n: Any, count: Floats) -> Floats:
+    return -np.log1p(n) - scipy.special.betaln(count + 1, n - count + 1)
 
 
 def _at_least(count: Floats, n: Ints, rate: float) -> Floats:

@@ -1,28 +1,33 @@
 """Normal outcomes with a known sd, and whatever is approximated by them."""
 
-from typing import Any, Protocol
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, Protocol, Self
 
 import numpy as np
 import scipy
 
 from regsim.errors import InputError
-from regsim.trials.arrays import Floats, Ints, Keys
+from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.kernels import bayes_factors, score_sampler, scores
+from regsim.trials.kernels import bayes_factors, induction, mixtures, score_sampler, scores
 from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
+from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.spreads import Spread
+from regsim.trials.statistics.contrast import Contrast
 from regsim.trials.statistics.statistic import (
     NO_PATHS,
     NO_PROBES,
+    Alternative,
     Crossings,
-    Effect,
+    ErrorBudget,
     Probes,
     Statistic,
     Stops,
 )
-from regsim.trials.thresholds import AlphaRule, z_region
 
 MOST_EXACT_LOOKS = 20_000
-OUTCOME_CLASSES = 200
 
 
 class Scale(Protocol):
@@ -41,17 +46,24 @@ class Scores(Statistic):
     """The score, which at information I is N(drift·I, I). Its z value is score/√I."""
 
     _farthest_z = 1e4
+    _mixtures: tuple[Floats, Floats]
+    """Set where the alternative is a contrast."""
 
     def __init__(
-        self, null: float, alternative: Effect, scale: Scale, fewest_patients: int
-    ) -> None:
-        self.null, self.alternative, self.scale = null, alternative, scale
-        self.fewest_patients = fewest_patients
+        self, null: float, alternative: Alternative, direction: int, scale: Scale,
+        fewest_patients: int,
+    ) -> None:  # fmt: skip
+        self.null, self.alternative, self.direction = null, alternative, direction
+        self.scale, self.fewest_patients = scale, fewest_patients
         self._weakest_points: dict[bytes, Floats] = {}
-        if isinstance(alternative, Prior):
-            self.direction = alternative.direction(null)
-        else:
-            self.direction = 1 if alternative > null else -1
+
+    def against(self, alternative: Prior | Contrast) -> Self:
+        other = copy.copy(self)
+        other.alternative, other._weakest_points = alternative, {}
+        if isinstance(alternative, Contrast):
+            drifts = self.drift(alternative.effects)
+            other._mixtures = alternative.mixtures(drifts, drifts**2 / 2)
+        return other
 
     def drift(self, effect: Any) -> Any:
         return self.direction * self.scale.standardised(effect)
@@ -73,13 +85,38 @@ class Scores(Statistic):
         return scipy.special.ndtr(-self.reported(statistic, n))
 
     def log_lr(self, statistic: Floats, n: Ints) -> Floats:
+        return self._log_lr(statistic, self.scale.information(n))
+
+    def _log_lr(self, score: Floats, information: Floats) -> Floats:
         if isinstance(self.alternative, float):
             drift = self.drift(self.alternative)
-            return drift * (statistic - drift / 2 * self.scale.information(n))
-        return self._log_factor(self.reported(statistic, n), n)
+            return drift * (score - drift / 2 * information)
+        if isinstance(self.alternative, Contrast):
+            return mixtures.log_ratios(*self._mixtures, score, information)
+        z = score / np.sqrt(information)
+        return self._log_factor_of(z, information, np.full(len(z), np.inf))
+
+    def totals(self, statistic: Floats, n: Ints, sd: Floats | float = 1.0) -> Floats:
+        if isinstance(self.alternative, float):
+            return super().totals(statistic, n)
+        return np.array([statistic, self.scale.information(n)])
+
+    def pooled_log_lr(self, totals: Floats) -> Floats:
+        if isinstance(self.alternative, float):
+            return super().pooled_log_lr(totals)
+        return self._log_lr(totals[0].copy(), totals[1].copy())
+
+    def shows_benefit(self, totals: Floats) -> Bools:
+        return totals[0] > 0
+
+    def better_part(self, looks: Ints, evidence: Region) -> Region:
+        return Region.above(np.maximum(evidence.upper, 0) if self.two_sided else evidence.upper)
 
     def _log_factor(self, z: Floats, n: Ints) -> Floats:
-        prior, df, root = self.alternative, self._df(n), np.sqrt(self.scale.information(n))
+        return self._log_factor_of(z, self.scale.information(n), self._df(n))
+
+    def _log_factor_of(self, z: Floats, information: Floats, df: Floats) -> Floats:
+        prior, root = self.alternative, np.sqrt(information)
         per_unit = root * self.scale.standardised(self.null + 1)
         if isinstance(prior, CauchyPrior):
             return bayes_factors.cauchy_prior(z, df, prior.scale * per_unit, prior.positive)
@@ -92,6 +129,9 @@ class Scores(Statistic):
         if isinstance(self.alternative, float):
             drift = self.drift(self.alternative)
             return Region.above(log_ratio / drift + drift / 2 * self.scale.information(looks))
+        if isinstance(self.alternative, Contrast):
+            information = self.scale.information(looks)
+            return Region.above(mixtures.cuts(*self._mixtures, log_ratio, information))
         return self._solved_region(looks, log_ratio)
 
     def _solved_region(self, looks: Ints, log_ratio: Floats) -> Region:
@@ -144,16 +184,30 @@ class Scores(Statistic):
             return np.zeros(len(looks))
         # The factor for t levels off once t dwarfs √df, and there its slope is only rounding.
         lowest = -np.minimum(far, np.arcsinh(100 * np.sqrt(self._df(looks))))
-        found = find_root(slope, (lowest, 1.0), args=(looks,), tolerances={"xatol": 1e-6})
-        return np.where(found.success, found.x, -far)
+        leaning = np.sign(
+            self.drift(prior.centre(self.null))
+        )  # the weakest result is on the other side
+        bracket = (lowest, 1.0) if leaning > 0 else (-1.0, -lowest)
+        found = find_root(slope, bracket, args=(looks,), tolerances={"xatol": 1e-6})
+        return np.where(found.success, found.x, -leaning * far)
 
-    def p_region(self, looks: Ints, p: float, sides: int) -> Region:
-        return z_region(-scipy.special.ndtri(p / sides) * self._unit(looks), sides)
+    def region_where(self, looks: Ints, holds: Callable[[Floats], Bools]) -> Region:
+        unit, far = self._unit(looks), np.full(len(looks), np.arcsinh(self._farthest_z))
+        low, high = -far, far
+        for _ in range(50):
+            middle = (low + high) / 2
+            met = holds(np.sinh(middle) * unit)
+            low, high = np.where(met, low, middle), np.where(met, middle, high)
+        return Region.above(np.where(high == far, np.inf, np.sinh(high) * unit))
 
-    def alpha_region(self, looks: Ints, rule: AlphaRule) -> Region:
-        return z_region(
-            rule.critical_z(self._exact_information(looks)) * self._unit(looks), rule.sides
-        )
+    def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
+        return Region.beyond(z * self._unit(looks), sides)
+
+    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+        return self.z_region(looks, -scipy.special.ndtri(p / sides), sides)
+
+    def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
+        return self.z_region(looks, rule.critical_z(self._exact_information(looks)), rule.sides)
 
     def _exact_information(self, looks: Ints) -> Floats:
         if len(looks) > MOST_EXACT_LOOKS:
@@ -163,23 +217,60 @@ class Scores(Statistic):
             )
         return self.scale.information(looks)
 
-    def outcomes(self, n: int) -> tuple[Floats, Floats]:
-        """Classes of about equal chance, half under the null and half under the alternative."""
-        size = np.array([n])
-        shift = self.drift(self.alternative) * np.sqrt(self.scale.information(size))
-        z = scipy.special.ndtri(np.linspace(0, 1, OUTCOME_CLASSES // 2 + 1)[1:-1])
-        cuts = np.unique([z, z + shift])
-        typical = np.concatenate([[cuts[0] - 0.3], (cuts[:-1] + cuts[1:]) / 2, [cuts[-1] + 0.3]])
-        return np.append(-np.inf, cuts) * self._unit(size), typical * self._unit(size)
+    def in_standard_errors(self, effects: Floats, n: int) -> Floats:
+        return self.scale.standardised(effects) * np.sqrt(self.scale.information(np.array([n])))
+
+    def from_standard_errors(self, distances: Floats, n: int) -> Floats:
+        return self.scale.effect(distances / np.sqrt(self.scale.information(np.array([n]))))
+
+    def likely_values(self, n: int, effects: Floats) -> Floats:
+        width = 3  # standard deviations
+        means = self.direction * self.in_standard_errors(effects, n)
+        near_means = width * (np.round(means / width)[:, None] + np.arange(-3, 4))
+        heavy_tails = 4.0 ** np.arange(2, 17)
+        edges = np.concatenate([near_means.ravel(), heavy_tails, -heavy_tails])
+        return np.unique(edges) * self._unit(np.array([n]))
+
+    def log_likelihood(self, statistic: Floats, n: int, effects: Floats) -> Floats:
+        information = self.scale.information(np.array([n]))[0]
+        deviations = statistic[:, None] - self.drift(effects) * information
+        return -(deviations**2 / information + math.log(2 * math.pi * information)) / 2
 
     def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
+        if isinstance(truth, Prior | Spread):
+            effects, weights = self.quadrature(boundary, truth)
+            stopping, approving = self.crossings_at(boundary, effects)
+            return Crossings(weights @ stopping, weights @ approving, np.empty(0))
         information = self._exact_information(boundary.looks)
-        if isinstance(truth, float):
-            return self._crossings(boundary, information, self.drift(truth), probes)
-        assert isinstance(truth, CauchyPrior | NormalPrior)
-        effects, weights = truth.quadrature(self.null, self._breaks(boundary, information))
-        each = [self._crossings(boundary, information, d, probes) for d in self.drift(effects)]
-        return Crossings(*(weights @ np.array(part) for part in zip(*each, strict=True)))
+        return self._crossings(boundary, information, self.drift(truth), probes)
+
+    def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:
+        looks, cuts, labels = boundary
+        return scores.tilted(self._exact_information(looks), cuts, labels, self.drift(effects))
+
+    def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
+        breaks = self._breaks(boundary, self.scale.information(boundary.looks))
+        return self.spread(prior).quadrature(breaks)
+
+    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
+        judged = Boundary.to_the_end(looks).approve_within(winning)
+        effects, belief, gains = [], [], []
+        for effect, chance, gain in zip(
+            sponsor.effects, sponsor.belief, sponsor.gains, strict=True
+        ):
+            if chance < 1e-13:
+                continue
+            nodes, weights = [effect], [1.0]
+            if isinstance(effect, Prior | Spread):
+                nodes, weights = (part.tolist() for part in self.quadrature(judged, effect))
+            effects += nodes
+            belief += [chance * weight for weight in weights]
+            gains += [float(gain)] * len(nodes)
+        rule = induction.on_scores(
+            self.scale.information(looks), sponsor.patient * looks.astype(float), *winning,
+            self.drift(np.array(effects)), np.array(belief), np.array(gains),
+        )  # fmt: skip
+        return Boundary(looks, *rule)
 
     def _breaks(self, boundary: Boundary, information: Floats) -> Floats:
         """Effects between which chances are smooth, out to where the first look decides all."""
@@ -206,11 +297,11 @@ class Scores(Statistic):
     ) -> Stops:  # fmt: skip
         looks, cuts, labels = boundary
         df = self._df(steps)
-        look, statistic = score_sampler.sample(
+        look, statistic, sd = score_sampler.sample(
             self.scale.information(steps), df[df < np.inf].astype(np.int64),
             steps.searchsorted(looks), cuts, labels, keys, self.drift(effects), head_starts, paths,
         )  # fmt: skip
-        return Stops(look, statistic, self.estimate(statistic, looks[look]))
+        return Stops(look, statistic, self.estimate(statistic, looks[look]), sd)
 
     def head_start(self, log_lr: Floats) -> Floats:
         if isinstance(self.alternative, float):

@@ -1,17 +1,21 @@
 """What every test statistic provides."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from regsim.errors import InputError
-from regsim.trials.arrays import Floats, Ints, Keys
+from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.priors import Prior
-from regsim.trials.thresholds import AlphaRule
+from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.spreads import Spread
+from regsim.trials.statistics.contrast import Contrast
 
-Effect = float | Prior
+Alternative = float | Prior | Contrast | None
+"""What the ratio sets against the null. A contrast brings both its sides; None awaits one."""
 
 NO_PATHS = np.empty((0, 0))
 
@@ -42,13 +46,28 @@ class Stops(NamedTuple):
     statistic: Floats
     estimate: Floats
     """The estimate of the effect, in the units of the endpoint's `null`."""
+    sd: Floats | float = 1.0
+    """The sample's sd as a multiple of the true one, where the statistic estimates it."""
+
+
+class ErrorBudget(Protocol):
+    """A rule that spreads an error rate over the looks."""
+
+    @property
+    def sides(self) -> int: ...
+
+    def critical_z(self, information: Floats) -> Floats: ...
+
+    def spent(self, information: Floats) -> Floats: ...
 
 
 class Statistic(ABC):
-    """An endpoint's statistic, oriented so that larger values lie toward the alternative."""
+    """An endpoint's statistic, oriented so that larger values are better."""
 
     null: float
-    alternative: Effect
+    alternative: Alternative
+    direction: int
+    """+1 if a higher effect is better, and -1 if a lower one is."""
     fewest_patients = 1
     discrete = False
     scale_name = "z"
@@ -74,16 +93,25 @@ class Statistic(ABC):
         """Where the log likelihood ratio is at least `log_ratio`, which is given per look."""
 
     @abstractmethod
-    def p_region(self, looks: Ints, p: float, sides: int) -> Region:
-        """Where the unadjusted p-value is at most `p`."""
+    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+        """Where the unadjusted p-value is at most each look's `p`. Nothing meets a `p` of 0."""
 
     @abstractmethod
-    def alpha_region(self, looks: Ints, rule: AlphaRule) -> Region:
+    def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
+        """Where the z statistic is at least each look's `z`."""
+
+    @abstractmethod
+    def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
         """Where a group-sequential boundary is crossed."""
 
-    @abstractmethod
-    def outcomes(self, n: int) -> tuple[Floats, Floats]:
-        """The results of `n` patients, in classes: each one's lowest and typical statistic."""
+    @property
+    def two_sided(self) -> bool:
+        """Whether the ratio also grows with evidence of harm."""
+        return isinstance(self.alternative, Prior) and not self.alternative.positive
+
+    def better_part(self, looks: Ints, evidence: Region) -> Region:
+        """The part of a region in which the evidence is of benefit."""
+        return Region.above(evidence.upper)
 
     def is_exact(self, looks: Ints) -> bool:
         """Whether `crossings` applies. If not, chances have to be simulated."""
@@ -119,8 +147,83 @@ class Statistic(ABC):
         """The shift in the statistic that is worth a log ratio carried over from earlier trials."""
         raise InputError("evidence carries over only with a numeric alternative and a known sd")
 
+    def totals(self, statistic: Floats, n: Ints, sd: Floats | float = 1.0) -> Floats:
+        """By [total][trial], sufficient statistics that add up over the trials of one drug.
+
+        Ratios multiply only for a numeric alternative. Otherwise the data have to be pooled.
+        """
+        return self.log_lr(statistic, n)[None]
+
+    def pooled_log_lr(self, totals: Floats) -> Floats:
+        return totals[0]
+
+    def spread(self, prior: Prior | Spread) -> Spread:
+        """A prior as this endpoint reads it: `positive` keeps the better side."""
+        if isinstance(prior, Spread):
+            return prior
+        return Spread(prior, self.null, self.direction if prior.positive else 0)
+
     def effects(self, truth: Effect, chances: Floats) -> Floats:
         """One effect for each uniform draw: `truth` itself, or a draw from it if it is a prior."""
-        if isinstance(truth, Prior):
-            return truth.quantile(chances, self.null)
+        if isinstance(truth, Prior | Spread):
+            return self.spread(truth).effects(chances)
         return np.full(len(chances), truth)
+
+    def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:
+        """The chances of stopping and of approving, by [effect][look]."""
+        each = [self.crossings(boundary, effect) for effect in effects.tolist()]
+        return np.array([c.stopping for c in each]), np.array([c.approving for c in each])
+
+    # The rest serves composite hypotheses, pilots and free designs. Endpoints refuse those that
+    # their statistic lacks.
+
+    def against(self, alternative: Prior | Contrast) -> Self:
+        """The same statistic, with the ratio of other hypotheses."""
+        raise NotImplementedError
+
+    def shows_benefit(self, totals: Floats) -> Bools:
+        """Whether the pooled estimate is on the better side of the null."""
+        raise NotImplementedError
+
+    def region_where(self, looks: Ints, holds: Callable[[Floats], Bools]) -> Region:
+        """Where a test holds that, at each look, fails below some value and holds from it on."""
+        raise NotImplementedError
+
+    def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
+        """Effects and weights that average a boundary's chances over a prior."""
+        raise NotImplementedError
+
+    def in_standard_errors(self, effects: Floats, n: int) -> Floats:
+        """Effects on a scale on which the estimate from `n` patients has a standard error of 1."""
+        raise NotImplementedError
+
+    def from_standard_errors(self, distances: Floats, n: int) -> Floats:
+        raise NotImplementedError
+
+    def log_likelihood(self, statistic: Floats, n: int, effects: Floats) -> Floats:
+        """By [value][effect], the log of the statistic's chance or density after `n` patients."""
+        raise NotImplementedError
+
+    def likely_values(self, n: int, effects: Floats) -> Floats:
+        """Every count; or for a continuous statistic, the edges of panels that cover it."""
+        raise NotImplementedError
+
+    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
+        """The stopping rule that is best for a sponsor, by backward induction."""
+        raise NotImplementedError
+
+    def breaks(self, n: int, anchors: list[float], extremes: Floats) -> Floats:
+        """Effects between which the chances of trials of up to `n` patients are smooth.
+
+        Chances change fastest near the `anchors`, the first of which is itself a break.
+        """
+        near = self.in_standard_errors(np.array(anchors), n)
+        low, high = np.sort(self.in_standard_errors(extremes, n))
+        found = []
+        for sign, end in ((-1, low), (1, high)):
+            distance = near[0] + sign  # the ratio of the two sides turns on this first panel
+            found.append(distance)
+            while sign * (end - distance) > 0:
+                distance += sign * max(4, abs(near - distance).min() / 2)
+                found.append(distance)
+        return np.append(self.from_standard_errors(np.array(found), n), anchors[0])

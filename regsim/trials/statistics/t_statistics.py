@@ -1,13 +1,16 @@
 """Normal outcomes with an unknown sd."""
 
+import math
+
 import numpy as np
 import scipy
 
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import APPROVE, Boundary, Region
+from regsim.trials.kernels import bayes_factors
+from regsim.trials.priors import Prior
 from regsim.trials.statistics.scores import Scores
 from regsim.trials.statistics.statistic import Crossings, Probes, Statistic
-from regsim.trials.thresholds import AlphaRule, z_region
 
 
 class TStatistics(Scores):
@@ -34,15 +37,45 @@ class TStatistics(Scores):
     def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
         return self._solved_region(looks, log_ratio)
 
-    def p_region(self, looks: Ints, p: float, sides: int) -> Region:
-        return z_region(-scipy.special.stdtrit(self._df(looks), p / sides), sides)
+    def totals(self, statistic: Floats, n: Ints, sd: Floats | float = 1.0) -> Floats:
+        """Under a prior: the score, the information, the sum of squares and its terms."""
+        if not isinstance(self.alternative, Prior):
+            return super().totals(statistic, n)
+        information, df = self.scale.information(n), self._df(n)
+        score = statistic * sd * np.sqrt(information)
+        return np.array([score, information, (df + statistic**2) * sd**2, df + 1])
 
-    def alpha_region(self, looks: Ints, rule: AlphaRule) -> Region:
-        """Test t at the nominal levels of the normal boundary, which holds alpha approximately."""
-        levels = scipy.special.ndtr(-rule.critical_z(self._exact_information(looks)))
+    def pooled_log_lr(self, totals: Floats) -> Floats:
+        if not isinstance(self.alternative, Prior):
+            return super().pooled_log_lr(totals)
+        score, information, squares, terms = totals
+        residuals = np.maximum(squares - score**2 / information, squares * 1e-16)
+        t = score / np.sqrt(information * residuals / (terms - 1))
+        return self._log_factor_of(t, information, terms - 1)
+
+    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+        levels = p / sides
         # Quantiles are unreliable at levels that no trial will ever meet.
         cuts = np.where(levels > 1e-100, -scipy.special.stdtrit(self._df(looks), levels), np.inf)
-        return z_region(cuts, rule.sides)
+        return Region.beyond(cuts, sides)
+
+    def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
+        """Test t at the nominal level of z. For a boundary, that holds alpha approximately."""
+        return self.p_region(looks, sides * scipy.special.ndtr(-z), sides)
+
+    def log_likelihood(self, statistic: Floats, n: int, effects: Floats) -> Floats:
+        df = self._df(np.array([n]))[0]
+        scale = scipy.special.betaln(df / 2, 0.5) + math.log(df) / 2
+        under_null = -(df + 1) / 2 * np.log1p(statistic**2 / df) - scale
+        shifts, ones = self.direction * self.in_standard_errors(effects, n), np.ones(len(statistic))
+        log_ratios = [
+            bayes_factors.normal_prior(statistic, df * ones, shift * ones, 0 * ones, False)
+            for shift in shifts
+        ]
+        return under_null[:, None] + np.transpose(log_ratios)
+
+    def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:
+        return Statistic.crossings_at(self, boundary, effects)
 
     def is_exact(self, looks: Ints) -> bool:
         return len(looks) == 1
