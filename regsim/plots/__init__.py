@@ -2,11 +2,12 @@
 
 from regsim.palette import POLICIES as POLICY_COLOURS
 from regsim.palette import design_colours
+from regsim.plots.assessments import evidence
 from regsim.plots.canvas import band, canvas, image, legend, save
 from regsim.plots.markets import calibration, history, policies
 from regsim.plots.solutions import penalty, tornado
 from regsim.plots.sweeps import gain_map, gains, mechanism_map, utilities
-from regsim.plots.trials import boundaries, evidence
+from regsim.plots.trials import boundaries
 
 __all__ = [
     "POLICY_COLOURS",

@@ -19,13 +19,12 @@ from regsim.outputs import check_file, write_file
 from regsim.results.folders import REPORT, Folder, is_report, load
 from regsim.results.pooling import varied_keys
 from regsim.results.result import Result
-from regsim.scenario.files import as_table
 from regsim.text import expanded
-from regsim.views.assessments import assessment_view, ratio_text
+from regsim.views.assessment_page import assessment_page
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
 from regsim.views.sections import Section
-from regsim.views.wording import listed, settings_text, threshold_text
+from regsim.views.wording import listed, settings_text
 
 Captioned = tuple[Figure, str]
 
@@ -73,29 +72,8 @@ def _embedded(figures: Iterable[Captioned]) -> list[tuple[str, str]]:
 
 
 def _of_assessment(found: Assessment) -> dict[str, Any]:
-    sections = assessment_view(found)
-    accrued = " as it accrued" * bool(found.series or found.path)
-    caption = f"The evidence{accrued}. Above 0, the data favour the alternative."
-    return {
-        "title": found.title,
-        "lead": [Section("The finding", sentences=list(_finding(found))), *sections[:2]],
-        "images": _embedded([(plots.evidence(found), caption)]),
-        "sections": sections[2:],
-        "scenario": tomli_w.dumps(as_table({"endpoint": found.endpoint, "stakes": found.stakes})),
-    }
-
-
-def _finding(found: Assessment) -> Iterator[str]:
-    side = "the alternative" if found.log_lr > 0 else "the null"
-    yield f"The data favour {side} by a factor of {ratio_text(abs(found.log_lr))}."
-    several = len({each.regulator for each in found.judgements}) > 1
-    for each in found.judgements:
-        if each.threshold is not None:
-            who = each.regulator if several else "The regulator"
-            verdict = {True: "approves", False: "does not approve", None: "has no verdict"}
-            under = f" under the design {each.design}" * bool(each.design)
-            threshold = threshold_text(each.threshold)
-            yield f"{who} {verdict[each.approved]}{under} (threshold: {threshold})."
+    contents = assessment_page(found)
+    return contents | {"images": _embedded(contents["images"])}
 
 
 def _of_result(result: Result) -> dict[str, Any]:
