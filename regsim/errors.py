@@ -19,6 +19,11 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {what} {name!r}; {hint}")
 
 
+def brief(error: BaseException) -> str:
+    """Another library's error in one line."""
+    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0].removesuffix(": ")
+
+
 @contextmanager
 def naming(field: str) -> Iterator[None]:
     """Put the name of a field before any InputError raised inside."""

@@ -2,11 +2,17 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from regsim.errors import InputError, writing
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+def real_path(path: Path) -> Path:
+    """Unlike Path.resolve before Python 3.13, this raises nothing at a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def check_file(path: Path | None, force: bool) -> None:
@@ -25,7 +31,9 @@ def check_file(path: Path | None, force: bool) -> None:
 
 def check_writable(path: Path, shown: object) -> None:
     """Replacing a path takes the right to write to it, and to the nearest folder above it."""
-    above = next(folder for folder in path.resolve().parents if folder.exists())
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # unlike `exists`, it reports a loop of links
+    above = next(folder for folder in real_path(path).parents if folder.exists())
     if not above.is_dir():
         raise InputError(f"cannot write {shown}: {above} is a file")
     for each in (path, above):
@@ -41,7 +49,7 @@ def check_plot_file(path: Path | None, force: bool) -> None:
 
 def write_file(path: Path, content: bytes) -> None:
     with writing(path):
-        path = path.resolve()
+        path = real_path(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{secrets.token_hex(4)}.partial")
         try:

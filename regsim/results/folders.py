@@ -1,11 +1,7 @@
-"""Result folders. One appears whole or not at all, and only regsim's own files are replaced."""
+"""Result folders: opening one, and whether one may be written. Only regsim's files are replaced."""
 
 import json
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from regsim.errors import InputError, writing
-from regsim.outputs import check_writable
+from regsim.outputs import check_writable, real_path
 from regsim.results.result import FORMAT_VERSION, Manifest, Result
 from regsim.text import expanded
 from regsim.trials.schema import checked
 
 MANIFEST, REPORT, JOURNAL = "manifest.json", "report.html", "unfinished-sweep.sqlite"
+JOURNAL_FILES = (JOURNAL, f"{JOURNAL}-journal")
+FILE_MANAGERS_NOTES = (".DS_Store", "Thumbs.db", "desktop.ini", ".directory")
 
 Folder = str | PathLike[str]
 
@@ -93,14 +91,14 @@ def holds_result(folder: Folder) -> bool:
 def claim(folder: Folder, force: bool, resumable: bool = False) -> Path:
     """The real path of a folder that may be written, or else a refusal."""
     with writing(folder):
-        path = Path(os.path.realpath(_located(folder)))
+        path = real_path(_located(folder))
         if Path.cwd().is_relative_to(path):
             raise InputError(f"out: {folder} is or holds the working directory; name a new folder")
         if os.path.ismount(path):  # it cannot be renamed, so it could not appear whole
             raise InputError(f"out: {folder} is a mount point; name a folder inside it")
         if path.exists() and not path.is_dir():
             raise InputError(f"out: {folder} is a file; name a folder")
-        found = {entry.name for entry in path.iterdir()} if path.exists() else set()
+        found = names_in(path) if path.exists() else set()
         if foreign := sorted(found - _own_files(path)):
             raise InputError(
                 f"out: {folder} holds {foreign[0]!r}, which regsim did not write and will not "
@@ -113,8 +111,15 @@ def claim(folder: Folder, force: bool, resumable: bool = False) -> Path:
     return path
 
 
+def names_in(folder: Path) -> set[str]:
+    """What a folder holds, apart from what a file manager leaves on merely showing it."""
+    names = {entry.name for entry in folder.iterdir()}
+    companions = {f"._{name}" for name in names}  # macOS adds these on other systems' disks
+    return names - companions - set(FILE_MANAGERS_NOTES)
+
+
 def _own_files(folder: Path) -> set[str]:
-    files = [folder / JOURNAL, folder / f"{JOURNAL}-journal"]
+    files = [folder / name for name in JOURNAL_FILES]
     if (folder / MANIFEST).exists():
         files += [folder / MANIFEST, *(table_file(folder, t) for t in read_manifest(folder).tables)]
         if is_report(folder / REPORT):
@@ -125,23 +130,3 @@ def _own_files(folder: Path) -> set[str]:
 def is_report(page: Path) -> bool:
     """Whether regsim wrote this page, to judge by its footer."""
     return page.is_file() and b"Made with regsim" in page.read_bytes()
-
-
-@contextmanager
-def staged(folder: Folder, force: bool) -> Iterator[Path]:
-    """A hidden folder beside the target, which takes the target's place once all is written."""
-    target = claim(folder, force)
-    stem = f".{target.name[:50]}.{secrets.token_hex(4)}"
-    draft, old = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.old")
-    with writing(folder):
-        try:
-            draft.mkdir(parents=True)
-            yield draft
-            if claim(target, force).exists():  # it may have changed while the work went on
-                target.rename(old)
-            draft.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
-            shutil.rmtree(draft, ignore_errors=True)
-            shutil.rmtree(old, ignore_errors=True)

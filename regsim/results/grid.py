@@ -46,6 +46,20 @@ class Grid:
         axes = [*np.argsort(keys, kind="stable"), len(keys)]
         return np.arange(self.tasks).reshape(*self.shape, -1).transpose(axes).ravel()
 
+    def extremes_first(self) -> Ints:
+        """Each point's first task, in the order that finds a faulty point soonest.
+
+        A limit is passed at a corner of the grid, and a bad value is met along an edge.
+        """
+        indices = np.unravel_index(np.arange(self.points), self.shape)
+        inner_keys = np.zeros(self.points, np.int64)
+        for column, index in zip(self._columns.values(), indices, strict=True):
+            ends = [0, len(column) - 1]
+            if column.dtype != object:
+                ends += [int(column.argmin()), int(column.argmax())]
+            inner_keys[~np.isin(index, ends)] += 1
+        return np.argsort(inner_keys, kind="stable") * self.replicates
+
     def scenario(self, task: int, check: Callable[[Scenario], None] | None = None) -> Scenario:
         """A refusal, by the scenario's own rules or by `check`, names the point."""
         point, replicate = divmod(task, self.replicates)

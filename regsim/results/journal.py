@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from regsim.errors import InputError, writing
-from regsim.results.folders import JOURNAL
+from regsim.results.folders import JOURNAL, JOURNAL_FILES
 from regsim.results.points import Part
 
 
@@ -32,33 +32,57 @@ class Journal:
 
 
 @contextmanager
-def open_journal(folder: Path | None, request: str, force: bool) -> Iterator[Journal]:
-    """The journal of `request` in a folder, or a temporary one. `force` drops another request's."""
-    with writing(folder):
-        if folder:
-            folder.mkdir(parents=True, exist_ok=True)
+def open_journal(
+    folder: Path | None, request: str, code: dict[str, str], force: bool
+) -> Iterator[Journal]:
+    """The journal in a folder that the caller holds, or a temporary one. `force` starts afresh.
+
+    `code` has a fingerprint for each piece of code that the rows depend on.
+    """
+    if folder:
+        with writing(folder):
+            folder.mkdir(exist_ok=True)
+            if force:
+                for name in JOURNAL_FILES:
+                    (folder / name).unlink(missing_ok=True)
     try:
         path = folder / JOURNAL if folder else ""
-        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
-            # The lock keeps a second sweep out. A killed process loses nothing without syncing.
+        with closing(sqlite3.connect(path, isolation_level=None)) as database:
+            # A killed process loses nothing without syncing.
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE;"
                 "CREATE TABLE IF NOT EXISTS request (text TEXT);"
+                "CREATE TABLE IF NOT EXISTS code (name TEXT, fingerprint TEXT);"
                 "CREATE TABLE IF NOT EXISTS parts (task INTEGER PRIMARY KEY, rows TEXT);"
             )
-            earlier = database.execute("SELECT text FROM request").fetchone()
-            if earlier != (request,):
-                if earlier and not force:
-                    raise InputError(
-                        f"out: {folder} holds a different sweep, unfinished; finish it, name "
-                        "another folder, or use --force to discard it"
-                    )
-                database.execute("DELETE FROM parts")
-                database.execute("DELETE FROM request")
+            if database.execute("SELECT text FROM request").fetchone():
+                _check_same(database, request, code, folder)
+            else:
                 database.execute("INSERT INTO request VALUES (?)", (request,))
+                database.executemany("INSERT INTO code VALUES (?, ?)", code.items())
             database.execute("COMMIT")
             yield Journal(database)
-    except sqlite3.Error as error:
-        busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-        cause = "another sweep is running there" if busy else error
-        raise InputError(f"cannot write {folder or 'a temporary file'}: {cause}") from None
+    except sqlite3.OperationalError as error:
+        raise InputError(f"cannot write {folder or 'a temporary file'}: {error}") from None
+    except (sqlite3.DatabaseError, json.JSONDecodeError):
+        raise InputError(
+            f"out: the unfinished sweep in {folder} is damaged; use --force to start again"
+        ) from None
+
+
+def _check_same(
+    database: sqlite3.Connection, request: str, code: dict[str, str], folder: Path | None
+) -> None:
+    earlier = dict(database.execute("SELECT name, fingerprint FROM code"))
+    changed = [name for name in code if earlier.get(name) != code[name]]
+    same = database.execute("SELECT text FROM request").fetchone() == (request,)
+    if not same and "regsim" not in changed:  # another regsim may word the same request otherwise
+        raise InputError(
+            f"out: {folder} holds a different sweep, unfinished; finish it, name another folder, "
+            "or use --force to discard it"
+        )
+    if changed:
+        raise InputError(
+            f"out: the code of {changed[0]} has changed since the sweep in {folder} began; use "
+            "--force to start again"
+        )

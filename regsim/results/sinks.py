@@ -9,12 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from regsim.results.folders import MANIFEST, Folder, load, staged, table_file
+from regsim.results.drafts import Draft, staged
+from regsim.results.folders import MANIFEST, Folder, load, table_file
 from regsim.results.result import Manifest, Result
 
 
 class Sink:
     """Keeps tables in memory."""
+
+    folder: Path | None = None
 
     def __init__(self) -> None:
         self._parts: dict[str, list[pa.Table]] = defaultdict(list)
@@ -34,8 +37,9 @@ class Sink:
 
 
 class FolderSink(Sink):
-    def __init__(self, draft: Path, target: Folder, files: ExitStack) -> None:
-        self._draft, self._target, self._files = draft, target, files
+    def __init__(self, draft: Draft, files: ExitStack) -> None:
+        self.folder: Path = draft.target
+        self._draft, self._files = draft.path, files
         self._writers: dict[str, pq.ParquetWriter] = {}
 
     def append(self, name: str, rows: pa.Table) -> None:
@@ -50,14 +54,14 @@ class FolderSink(Sink):
         (self._draft / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
 
     def result(self) -> Result:
-        return load(self._target)
+        return load(self.folder)
 
 
 @contextmanager
-def open_sink(out: Folder | None, force: bool) -> Iterator[Sink]:
+def open_sink(out: Folder | None, force: bool, resumable: bool = False) -> Iterator[Sink]:
     """Call `finish` inside the block, and `result` after it."""
     if out is None:
         yield Sink()
     else:
-        with staged(out, force) as draft, ExitStack() as files:
-            yield FolderSink(draft, out, files)
+        with staged(out, force, resumable) as draft, ExitStack() as files:
+            yield FolderSink(draft, files)

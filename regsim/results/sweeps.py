@@ -11,6 +11,7 @@ from pydantic import Field
 
 from regsim.errors import InputError
 from regsim.results import points, pooling
+from regsim.results.fingerprints import kind_fingerprint, regsim_fingerprint
 from regsim.results.folders import Folder, claim, holds_result, load
 from regsim.results.grid import Grid
 from regsim.results.journal import Journal, open_journal
@@ -47,7 +48,7 @@ def sweep(
 
     With `exact` each point is solved, and otherwise simulated. The work goes to `workers` local
     processes (by default, all cores), or to the Dask cluster at `scheduler`. With `out`, the same
-    call resumes an interrupted sweep.
+    call resumes an interrupted sweep, and `force` starts afresh.
     """
     settings = {
         "exact": exact,
@@ -72,21 +73,30 @@ def swept(
         raise InputError("workers: a cluster brings its own; give workers or scheduler, not both")
     grid = Grid(scenario, vary, settings.replicates)
     how = {"vary": plain(grid.values), "exact": settings.exact, "replicates": settings.replicates}
+    how["regsim_fingerprint"] = regsim_fingerprint()
     request = Manifest(kind="sweep", scenario=plain(grid.base), sweep=how)
-    if out is not None and not force and (earlier := _already_done(out, request)):
-        if progress:
-            print(f"{out} already holds this sweep; --force computes it again.", file=sys.stderr)
-        return earlier
-    folder = None if out is None else claim(out, force, resumable=True)
+    text = request.model_dump_json()
+    own_kinds = [kind for kind in users_kinds() if f'"{kind.kind}"' in text]
+    if out is not None:
+        # A user's own kind may read what no fingerprint covers, such as a file.
+        if not force and not own_kinds and (earlier := _already_done(out, request)):
+            if progress:
+                print(
+                    f"{out} already holds this sweep; --force computes it again.", file=sys.stderr
+                )
+            return earlier
+        claim(out, force, resumable=True)
     with progress_bar(grid.points, "points checked", progress) as bar:
-        for task in range(0, grid.tasks, settings.replicates):
+        for task in grid.extremes_first().tolist():
             grid.scenario(task, check=None if settings.exact else check_size)
             bar.update()
 
-    with open_journal(folder, request.model_dump_json(), force) as journal:
-        _complete(grid, journal, settings, progress)
-        table = _table(grid, journal)
-    with open_sink(out, force=True) as sink:
+    code = {"regsim": f"{request.regsim_version} {regsim_fingerprint()}"}
+    code |= {f"the kind {kind.kind!r}": kind_fingerprint(kind) for kind in own_kinds}
+    with open_sink(out, force, resumable=True) as sink:
+        with open_journal(sink.folder, text, code, force) as journal:
+            _complete(grid, journal, settings, progress)
+            table = _table(grid, journal)
         sink.put("points", table)
         words = {"findings": pooling.findings(table), "caveats": pooling.caveats(table)}
         sink.finish(request.model_copy(update=words))
@@ -95,10 +105,9 @@ def swept(
 
 def _already_done(out: Folder, request: Manifest) -> Result | None:
     asked = {"kind", "scenario", "sweep", "regsim_version"}
-    text = request.model_dump_json(include=asked)
-    # The manifest holds only the name of a user's own kind, whose code may since have changed.
-    if not holds_result(out) or any(f'"{name}"' in text for name in users_kinds()):
+    if not holds_result(out):
         return None
+    text = request.model_dump_json(include=asked)
     earlier = load(out)
     return earlier if earlier.manifest.model_dump_json(include=asked) == text else None
 
@@ -121,8 +130,8 @@ def _table(grid: Grid, journal: Journal) -> pd.DataFrame:
     frames = []
     for some in journal.read():
         tasks = np.array([task for task, rows in some for _ in rows])
-        figures = pd.DataFrame([row for _, rows in some for row in rows])
-        frames.append(pd.concat([grid.labels(tasks), figures], axis=1))
+        results = pd.DataFrame([row for _, rows in some for row in rows])
+        frames.append(pd.concat([grid.labels(tasks), results], axis=1))
     table = pd.concat(frames, ignore_index=True)
     # These columns exist whether or not any point failed, or any succeeded.
     leading = [*grid.labels(np.zeros(0, np.int64)).columns, "policy", *points.FIGURES]

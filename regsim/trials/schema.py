@@ -138,10 +138,10 @@ class Kind(Model):
         return {self.tag: self.kind} | dict(self)
 
 
-def users_kinds() -> list[str]:
-    """The names of the kinds that were defined outside regsim."""
+def users_kinds() -> list[type[Kind]]:
+    """The kinds that were defined outside regsim."""
     kinds = (each for base in Kind.__subclasses__() for each in base.kinds.values())
-    return [each.kind for each in kinds if not each.__module__.startswith("regsim.")]
+    return [each for each in kinds if not each.__module__.startswith("regsim.")]
 
 
 def checked(validate: Callable[[Any], T], value: Any, name: str = "") -> T:

@@ -36,13 +36,16 @@ def serve_page(source: str, scenario: Scenario, host: str, port: int, browser: b
     os.environ.update(OFFLINE)
     # Solara warns about Mesa's stock page and about embedding, neither of which is used here.
     warnings.filterwarnings("ignore", module="solara")
-    uvicorn = import_module("uvicorn")
+    # These come with the web extra, whose absence the caller reports.
+    import uvicorn
+
+    from regsim.web.guard import OwnSiteOnly
+
     with _listen(host, port) as listener:
         import_module("regsim.web.page")  # so that a missing library shows now, and not in a tab
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        config = uvicorn.Config(
-            "solara.server.starlette:app", log_level="warning", timeout_graceful_shutdown=2
-        )
+        app = OwnSiteOnly(import_module("solara.server.starlette").app, host)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
         config.load()
         print(f"The page is at {address} (Ctrl-C stops it)", flush=True)
         # With no screen, a browser that runs in the terminal would take it over.
@@ -57,8 +60,8 @@ def _has_screen() -> bool:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        protocol = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=protocol)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(

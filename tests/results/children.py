@@ -18,11 +18,11 @@ def finished(command, **options):
 
 
 @contextmanager
-def started(command):
+def started(command, **options):
     """A process that leads its own group, as one typed at a terminal does."""
     process = subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True,
-        start_new_session=True,
+        start_new_session=True, **options,
     )  # fmt: skip
     with process:
         try:

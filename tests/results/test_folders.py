@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 from results.children import contents
 
 import regsim as rs
+from regsim.results.sinks import FolderSink
 from regsim.views.results import result_view
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -140,10 +141,44 @@ def test_a_file_added_during_the_run_is_spared(small, earlier, monkeypatch):
         def learn(self, literature, effective, memory):
             (earlier / "notes.txt").write_text("just saved")
 
-    with pytest.raises(rs.InputError, match=r"notes\.txt"):
+    with pytest.raises(rs.InputError, match=r"notes\.txt.* kept in .*earlier-2$"):
         rs.run(small.but(readers=[Scribbler()], title="second"), earlier, force=True)
     assert (earlier / "notes.txt").read_text() == "just saved"
     assert rs.load(earlier).scenario["title"] == small.title
+
+
+@every_writer
+def test_a_result_that_finds_its_folder_taken_is_kept(write, small, earlier, monkeypatch):
+    out, finish = earlier.with_name("out"), FolderSink.finish
+    earlier.with_name("out-2").touch()
+
+    def finish_too_late(sink, manifest):
+        shutil.copytree(earlier, out, dirs_exist_ok=True)
+        finish(sink, manifest)
+
+    monkeypatch.setattr(FolderSink, "finish", finish_too_late)
+    with pytest.raises(rs.InputError, match=r"another result has appeared .* kept in .*out-3$"):
+        write(small.but(title="second"), out)
+    assert rs.load(out).scenario["title"] == small.title
+    assert rs.load(out.with_name("out-3")).scenario["title"] == "second"
+
+
+@every_writer
+def test_a_file_managers_notes_block_nothing(write, small, earlier):
+    (empty := earlier.with_name("empty")).mkdir()
+    for file in (earlier / ".DS_Store", earlier / "._manifest.json", empty / "Thumbs.db"):
+        file.write_bytes(b"icons")
+    for folder, force in ((earlier, True), (empty, False)):
+        write(small.but(title="second"), folder, force=force)
+        assert rs.load(folder).scenario["title"] == "second"
+
+
+@pytest.mark.parametrize("name", ["loop.html", "loop.html/inside"])
+def test_a_loop_of_links_gets_a_message(name, small, earlier, tmp_path):
+    (tmp_path / "loop.html").symlink_to("loop.html")
+    for write in (*WRITERS.values(), lambda _, out: rs.report(earlier, out)):
+        with pytest.raises(rs.InputError, match=r"cannot write .* symbolic links"):
+            write(small, tmp_path / name)
 
 
 def test_the_working_directory_is_never_replaced(small, earlier, monkeypatch):

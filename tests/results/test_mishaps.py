@@ -39,6 +39,9 @@ def test_a_run_stopped_midway_harms_nothing(name, small, earlier):
     command = [*REGSIM, "run", "mixed", "--set=rounds=10000000", "--out", earlier, "--force"]
     with started(command) as process:
         (log,) = wait_until(lambda: list(earlier.parent.glob(".*/readings.parquet")), process)
+        with pytest.raises(rs.InputError, match="another run or sweep is writing"):
+            rs.run(small, earlier, force=True)
+        assert log.exists()
         process.send_signal(getattr(signal, name))
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode != 0
@@ -48,6 +51,8 @@ def test_a_run_stopped_midway_harms_nothing(name, small, earlier):
             rs.load(log.parent)
     else:
         assert list(earlier.parent.iterdir()) == [earlier]
+    rs.run(small, earlier.with_name("next"))  # any later writer clears up after a killed one
+    assert {path.name for path in earlier.parent.iterdir()} == {"earlier", "next"}
     assert rs.run(small.but(title="second"), earlier, force=True).scenario["title"] == "second"
 
 

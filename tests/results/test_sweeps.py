@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from results.children import contents
 
 import regsim as rs
-from regsim.results import workers
+from regsim.results import grid, sweeps, workers
 
 POLICIES = ["naive", "ban", "uniform", "optimal"]
 
@@ -178,13 +178,99 @@ def test_force_starts_a_different_sweep_afresh(small, worked, earlier):
     assert_frame_equal(table, rs.sweep(small, {"stakes.loss_ratio": [1, 2]}))
 
 
-def test_two_sweeps_cannot_share_a_folder(small, tmp_path, monkeypatch):
-    def sweep():
-        return rs.sweep(small, {"seed": [1]}, out=tmp_path / "out", force=True)
+@pytest.fixture
+def interrupted(small, worked, tmp_path):
+    """The call of a sweep that was stopped after two of its three points."""
 
-    monkeypatch.setattr(workers, "point_rows", lambda *_: sweep())
-    with pytest.raises(rs.InputError, match="another sweep is running there"):
+    def sweep(scenario=small, **options):
+        vary = {"stakes.loss_ratio": [5, 6, 7]}
+        return rs.sweep(scenario, vary, exact=True, out=tmp_path / "out", **options)
+
+    with pytest.raises(KeyboardInterrupt):
         sweep()
+    worked.clear()
+    worked.append(7)
+    return sweep
+
+
+def test_force_keeps_no_row_of_the_same_sweep(interrupted, worked):
+    interrupted(force=True)
+    assert worked[1:] == [5, 6, 7]
+
+
+def test_force_replaces_a_damaged_journal(interrupted, tmp_path):
+    (tmp_path / "out" / "unfinished-sweep.sqlite").write_bytes(b"spoilt" * 1000)
+    with pytest.raises(rs.InputError, match="is damaged; use --force"):
+        interrupted()
+    assert len(interrupted(force=True)) == 12
+
+
+def test_another_regsim_neither_resumes_nor_repeats_a_sweep(interrupted, monkeypatch):
+    def refused(message):
+        with monkeypatch.context() as patch:
+            patch.setattr(sweeps, "regsim_fingerprint", lambda: "another")
+            with pytest.raises(rs.InputError, match=message):
+                interrupted()
+
+    refused("the code of regsim has changed")
+    interrupted()
+    refused("already holds a result")
+
+
+def test_an_edited_kind_does_not_resume(small, worked, tmp_path, monkeypatch):
+    monkeypatch.setattr(rs.Sponsor, "kinds", dict(rs.Sponsor.kinds))
+
+    def sweep(dread):
+        class Wary(rs.Sponsor):
+            def payoff(self, stakes):
+                return rs.Payoff(1, -dread)
+
+        vary = {"stakes.loss_ratio": [6, 7]}
+        return rs.sweep(small.but(sponsors=[Wary()]), vary, exact=True, out=tmp_path / "out")
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(1)
+    with pytest.raises(rs.InputError, match="the code of the kind 'wary' has changed"):
+        sweep(2)
+    sweep(1)
+    assert worked == [6, 7, 7]
+
+
+def test_nothing_else_writes_where_a_sweep_is_running(small, tmp_path, monkeypatch):
+    out, real, tried = tmp_path / "out", workers.point_rows, []
+
+    def intruding(scenario, exact):
+        for write in (
+            rs.run,
+            lambda s, out, force: rs.sweep(s, {"seed": [1]}, out=out, force=True),
+        ):
+            with pytest.raises(rs.InputError, match="another run or sweep is writing"):
+                write(small, out, force=True)
+            tried.append(write)
+        return real(scenario, exact)
+
+    monkeypatch.setattr(workers, "point_rows", intruding)
+    assert len(rs.sweep(small, {"seed": [1]}, exact=True, out=out)) == 4
+    assert len(tried) == 2
+
+
+@pytest.mark.parametrize(
+    ("vary", "most"),
+    [
+        ({"seed": range(300), "rounds": [*range(1, 300), 10**8]}, 4),
+        ({"sponsors.0.count": range(1, 10**5, 500), "rounds": range(1, 21_000, 100)}, 4),
+        ({"rounds": [*range(1, 5000), 10**8, 5]}, 3),
+        ({"seed": range(300), "sponsors.0.kind": ["selfish"] * 150 + ["?", "selfish"]}, 500),
+    ],
+)
+def test_a_faulty_point_is_found_without_checking_all_before_it(small, vary, most, monkeypatch):
+    checked, real = [], grid.Grid.scenario
+    monkeypatch.setattr(
+        grid.Grid, "scenario", lambda *task, check: checked.append(task) or real(*task, check)
+    )
+    with pytest.raises(rs.InputError, match=r"^at "):
+        rs.sweep(small, vary)
+    assert len(checked) <= most
 
 
 def test_memory_does_not_grow_while_ten_thousand_points_run(small, monkeypatch):

@@ -2,9 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
+import tempfile
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,6 +16,8 @@ from pandas.testing import assert_frame_equal
 from results.children import finished, posix_only, started, wait_until
 
 import regsim as rs
+from regsim.results import executors, workers
+from regsim.results.journal import Journal
 
 pytestmark = posix_only
 
@@ -36,27 +42,39 @@ for name, where in {places}.items():
 """
 
 
+class Cluster:
+    """A real scheduler and its workers, which share no folder with the user."""
+
+    def __init__(self, folder, stack, **options):
+        self._folder, self._stack = folder, stack
+        file = Path(tempfile.mkdtemp(dir=folder)) / "scheduler.json"
+        self.scheduler = self._start("scheduler", "--port=0", "--scheduler-file", file, **options)
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"), self.scheduler)
+        self.address = json.loads(file.read_text())["address"]
+
+    def add_worker(self, **options):
+        own = "--no-nanny", "--nthreads=2", "--local-directory", tempfile.mkdtemp(dir=self._folder)
+        return self._start("worker", self.address, *own, **options)
+
+    def _start(self, role, *arguments, **options):
+        local = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *arguments, *local]
+        return self._stack.enter_context(started(command, **options))
+
+
 @pytest.fixture
-def scheduler(tmp_path):
-    """The address of a real scheduler with two workers, which share no folder with the user."""
+def new_cluster(tmp_path):
     pytest.importorskip("distributed")
-    file, python = tmp_path / "scheduler.json", [sys.executable, "-m"]
-    local = "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
     with ExitStack() as stack:
-        command = [*python, "distributed.cli.dask_scheduler", "--port=0", "--scheduler-file", file]
-        process = stack.enter_context(started([*command, *local]))
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"), process)
-        address = json.loads(file.read_text())["address"]
-        for name in "ab":
-            command = [
-                *python,
-                "distributed.cli.dask_worker",
-                address,
-                "--no-nanny",
-                "--nthreads=2",
-            ]
-            stack.enter_context(started([*command, *local, "--local-directory", tmp_path / name]))
-        yield address
+        yield partial(Cluster, tmp_path, stack)
+
+
+@pytest.fixture
+def scheduler(new_cluster):
+    cluster = new_cluster()
+    cluster.add_worker()
+    cluster.add_worker()
+    return cluster.address
 
 
 def test_the_table_is_the_same_wherever_a_script_runs_it(scheduler, tmp_path):
@@ -152,3 +170,47 @@ def test_a_malformed_address_is_refused(small):
     pytest.importorskip("distributed")
     with pytest.raises(rs.InputError, match=r"scheduler: cannot reach tcp://127\.0\.0\.1:x"):
         rs.sweep(small, {"seed": [1]}, scheduler="tcp://127.0.0.1:x")
+
+
+@pytest.mark.parametrize("role", ["worker", "scheduler"])
+def test_a_cluster_with_another_regsim_is_refused(role, new_cluster, small, tmp_path, capfd):
+    # The worker has other source, and the scheduler has none. `python -m` looks here first.
+    (package := tmp_path / "elsewhere" / "regsim").mkdir(parents=True)
+    (package / "__init__.py").write_text("raise ImportError")
+    if role == "worker":
+        shutil.copytree(Path(rs.__file__).parent, package, dirs_exist_ok=True)
+        (package / "newer.py").write_text("EDITED = True")
+    cluster = new_cluster(cwd=package.parent if role == "scheduler" else None)
+    cluster.add_worker(cwd=package.parent if role == "worker" else None)
+    with pytest.raises(rs.InputError, match=f"the {role} .*does not have this regsim"):
+        rs.sweep(small, {"seed": [1]}, scheduler=cluster.address)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_worker_that_joins_later_is_checked_too(small):
+    with pytest.raises(rs.InputError, match="another regsim"):
+        workers._work([(0, small)], exact=True, fingerprint="another")
+
+
+def test_a_sweep_resumes_after_losing_its_cluster(
+    new_cluster, small, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(executors, "PATIENCE", 1)
+    cluster, vary = new_cluster(), {"stakes.loss_ratio": range(1, 201)}
+    sweep = partial(rs.sweep, small, vary, exact=True, out=tmp_path / "out", progress=False)
+
+    def lose(process, message):
+        def record(journal, parts, real=Journal.record):
+            real(journal, parts)
+            process.kill()
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Journal, "record", record)
+            with pytest.raises(rs.InputError, match=f"{message}; with --out, the same command"):
+                sweep(scheduler=cluster.address)
+
+    lose(cluster.add_worker(), "has lost its last worker")
+    cluster.add_worker()
+    lose(cluster.scheduler, "has stopped answering")
+    assert not caplog.records
+    assert_frame_equal(sweep(workers=1), rs.sweep(small, vary, exact=True, workers=1))
