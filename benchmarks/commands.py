@@ -37,6 +37,17 @@ def large_solve() -> Figure:
     return Figure("rs.solve with max_n = 1,000", time.perf_counter() - start, " s", at_most=1)
 
 
+def two_arms() -> Iterator[Figure]:
+    common, rare = rs.Rates(null=0.5, alternative=0.53), rs.Rates(null=0.01, alternative=0.006)
+    spending = rs.Spending(alpha=0.025, spending="obrien-fleming")
+    for title, endpoint, size, target in (
+        ("rates near a half, five looks to 10,000", common, 10_000, 50),
+        ("rates near 1%, five looks to 40,000", rare, 40_000, math.inf),
+    ):
+        call = partial(rs.evaluate, rs.Target(max_n=size, looks=5), endpoint, spending)
+        yield Figure(f"rs.evaluate, {title}", 1000 * best_time(call), " ms", at_most=target)
+
+
 def million_rows(folder: Path) -> Iterator[Figure]:
     rng, rows = np.random.default_rng(1), 1_000_000
     columns = {"arm": ["drug", "placebo"], "died": ["yes", "no"]}
@@ -63,6 +74,7 @@ def figures() -> Iterator[Figure]:
         yield from long_run(Path(folder))
         yield from processes()
         yield large_solve()
+        yield from two_arms()
         yield from million_rows(Path(folder))
 
 

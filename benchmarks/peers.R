@@ -96,9 +96,14 @@ works <- list(
       function() BayesFactor::ttest.tstat(2.5, patients, rscale = sqrt(0.5)),
       function(x) x$bf
     )
+  },
+
+  # The power of Fisher's test at two-sided 0.05, for 40% against 30%.
+  fisher = function(per_arm) {
+    report("fe.power", function() clinfun::fe.power(0.1, per_arm, per_arm, 0.3), function(x) x$power)
   }
 )
 
 arguments <- commandArgs(trailingOnly = TRUE)
-invisible(suppressMessages(lapply(c("gsDesign", "rpact"), loadNamespace)))
+invisible(suppressMessages(lapply(c("gsDesign", "rpact", "clinfun"), requireNamespace, quietly = TRUE)))
 works[[arguments[1]]](as.numeric(arguments[2]))

@@ -1,9 +1,10 @@
 """Time regsim beside its fastest peer in R, on the same work, and check that the answers agree.
 
-    python benchmarks/peers.py --rscript PATH
+    python benchmarks/peers.py --rscript PATH --clinfun PATH
 
 The peers install with
-`micromamba create -y -p DIR -c conda-forge r-base=4.5 r-gsdesign r-rpact r-bayesfactor`.
+`micromamba create -y -p DIR -c conda-forge r-base=4.5 r-gsdesign r-rpact r-bayesfactor`,
+and clinfun, which needs an older R, with `... -p OTHER -c conda-forge r-base=4.4 r-clinfun`.
 Each side is timed on one core, as the best of several runs, with its arguments made beforehand.
 The exit status is 1 if any answer disagrees or any target is missed.
 
@@ -45,6 +46,8 @@ class Work:
     tolerance: float
     """How far the answers may differ. It allows for the peers' error, which is the larger."""
     target: float
+    runner: str = "rscript"
+    """The option that names the Rscript which has the peer."""
 
 
 class Timing(NamedTuple):
@@ -113,6 +116,20 @@ def jzs(patients: int) -> Work:
     )
 
 
+def fisher(per_arm: int) -> Work:
+    endpoint = rs.Rates(null=0.3, alternative=0.4, better="either")  # clinfun counts both tails
+    design, threshold = rs.Fixed(n=2 * per_arm), rs.PValue(p=0.05, sides=2)
+    return Work(
+        f"Fisher power, {per_arm} per arm",
+        ("fisher", per_arm),
+        partial(rs.evaluate, design, endpoint, threshold, [0.4]),
+        lambda result: result.approval,
+        tolerance=1e-8,
+        target=5,
+        runner="clinfun",
+    )
+
+
 WORKS = [
     binary(100, target=200),
     binary(1000, target=50_000),
@@ -123,6 +140,7 @@ WORKS = [
     spending(20),
     simulation(100_000),
     jzs(50),
+    fisher(300),
 ]
 
 
@@ -149,19 +167,21 @@ def duration(seconds: float) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rscript", default="Rscript", metavar="PATH")
+    parser.add_argument("--clinfun", default="Rscript", metavar="PATH", help="its own Rscript")
     parser.add_argument("--only", default="", metavar="TEXT", help="rows whose title contains TEXT")
     options = parser.parse_args()
-    if not shutil.which(options.rscript):
-        parser.error(f"cannot run {options.rscript}; give the path of Rscript with --rscript")
     if not (works := [work for work in WORKS if options.only in work.title]):
         parser.error(f"no row's title contains {options.only!r}")
+    for runner in {work.runner for work in works}:
+        if not shutil.which(path := getattr(options, runner)):
+            parser.error(f"cannot run {path}; give the path of Rscript with --{runner}")
 
     numbers = ("peer's time", "regsim", "ratio", "target", "difference")
     columns = (Column(name, justify="right") for name in numbers)
     table, passed = Table("work", "fastest peer", *columns, "verdict", box=None), True
     for work in works:
         print(work.title, file=sys.stderr)
-        peers, ours = time_peers(work, options.rscript), time_regsim(work)
+        peers, ours = time_peers(work, getattr(options, work.runner)), time_regsim(work)
         fastest = min(peers, key=lambda peer: peer.seconds)
         ratio = fastest.seconds / ours.seconds
         difference = np.abs([peer.answers - ours.answers for peer in peers]).max()

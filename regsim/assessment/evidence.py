@@ -110,7 +110,9 @@ class _OfScores(Evidence):
     statistic: Scores
 
     def _observe(self, endpoint: Normal | Rates, information: Floats) -> None:
-        self.statistic = endpoint.statistic()
+        self.statistic = (
+            endpoint.approximation() if isinstance(endpoint, Rates) else endpoint.statistic()
+        )
         self.statistic.scale = _AsObserved(endpoint, self.sizes, information)
         # Data in order may open with a run of patients in one arm.
         opening = int(np.count_nonzero(self.samples.balance == 0))

@@ -124,7 +124,7 @@ class Game:
 
     def _ordering(self, plan: Plan, head_start: float) -> StagewiseOrdering:
         trial, boundary = self.trials[plan.design], self.boundary(plan, plan.goal)
-        moved = boundary._replace(cuts=boundary.cuts - head_start)
+        moved = boundary.after(head_start)
         # A round has dozens of head starts, and an exact ordering would recompute each of them.
         return StagewiseOrdering(
             trial.simulated_if_slow() if head_start else trial, moved, self._replay

@@ -61,7 +61,8 @@ class Pilot:
     """A group's private trial. Its result falls in one of a few classes, called signals."""
 
     def __init__(self, scenario: Scenario, patients: int) -> None:
-        self.trial = Trial(scenario.endpoint, Fixed(n=patients))
+        endpoint, patients = scenario.endpoint.informative_part(patients)
+        self.trial = Trial(endpoint, Fixed(n=patients))
         self.boundary = Boundary.to_the_end(self.trial.looks)
         self.lowest = typical = np.arange(patients + 1.0)
         if not self.trial.statistic.discrete:

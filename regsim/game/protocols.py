@@ -1,8 +1,6 @@
 """Each design as a protocol needs it: its boundary on every scale, and its chances."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,13 +11,15 @@ from regsim.game.optimiser import Optimiser
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.audit import Audit, audit
-from regsim.trials.boundary import CONTINUE, Boundary
+from regsim.trials.boundary import Boundary
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
+from regsim.trials.layout import layout
 from regsim.trials.schema import Rate, checked, validator
 from regsim.trials.simulation import sample
 from regsim.trials.sizing import smallest_size
 from regsim.trials.sponsor_type import Effect, SponsorType
 from regsim.trials.statistics.allocated import Allocated
+from regsim.trials.statistics.tables import Tables
 from regsim.trials.thresholds import ThresholdLike
 from regsim.trials.trial import Trial
 
@@ -128,23 +128,14 @@ def _protocol(
     boundary, sampling = trial.boundary(region, sponsor=motive), DEFAULT_SAMPLING.for_trial(trial)
     truths: list[Any] = [test_statistic.null, test_statistic.alternative]
     result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
-    least = trial.least_winning(region)
-
-    def on_scale(scale: Callable[[Floats, Ints], Floats], statistic: Floats) -> Floats:
-        values, there = np.full(len(looks), np.nan), np.isfinite(statistic)
-        values[there] = scale(statistic[there], looks[there])
-        return values
-
-    other_side, (bottom, top) = region.lower, boundary.intervals(CONTINUE)
-    if test_statistic.discrete:
-        other_side = np.where(other_side > 0, np.ceil(other_side) - 1, np.nan)
-        bottom, top = np.ceil(bottom).clip(0) + 0.0, np.minimum(np.ceil(top) - 1, looks)
-        bottom, top = np.where(bottom <= top, [bottom, top], np.nan)
-    with np.errstate(over="ignore"):
-        ratio = np.exp(on_scale(test_statistic.log_lr, least))
     caveats = trial.caveats(threshold)
     if not test_statistic.as_planned(looks):
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
+    if isinstance(test_statistic, Tables):
+        caveats.append(
+            "A z converts to a ratio and an effect only roughly: the rows give them for a control "
+            "arm with the events that it expects. The chances are exact, over both arms' counts."
+        )
     return Protocol(
         name=name,
         sponsors=groups if trial.design.personal or trial.design.steerable else [],
@@ -153,17 +144,7 @@ def _protocol(
         smallest_size=trial.design.size if sized else None,
         looks=looks,
         scale=test_statistic.scale_name,
-        critical=on_scale(test_statistic.reported, least),
-        critical_other_side=on_scale(test_statistic.reported, other_side),
-        p=on_scale(test_statistic.nominal_p, least),
-        likelihood_ratio=ratio,
-        effect=on_scale(test_statistic.estimate, least),
-        continues=np.array(
-            [
-                on_scale(test_statistic.reported, end)
-                for end in chain(*zip(bottom, top, strict=True))
-            ]
-        ),
+        **layout(trial, region, boundary)._asdict(),
         stopping=result.stopping,
         approving=result.approving,
         approval=result.approval,

@@ -31,8 +31,11 @@ class Region(NamedTuple):
     def holds(self, look: Ints, statistic: Floats) -> Bools:
         return (statistic < self.lower[look]) | (statistic >= self.upper[look])
 
+    def relabel(self, boundary: "Boundary", table: Labels) -> "Boundary":
+        """`boundary` with new labels, which `table` gives by [outside or within][old label]."""
+        return Boundary(boundary.looks, *_overlay(boundary.cuts, boundary.labels, *self, table))
 
-# Each table gives the new label, by [outside or within the region][old label].
+
 _STOP_WITHIN = np.array([[CONTINUE, STOP, APPROVE], [STOP, STOP, APPROVE]], np.int8)
 _STOP_OUTSIDE = _STOP_WITHIN[::-1].copy()
 _APPROVE_WITHIN = np.array([[CONTINUE, STOP, STOP], [CONTINUE, APPROVE, APPROVE]], np.int8)
@@ -56,17 +59,18 @@ class Boundary(NamedTuple):
         return cls(looks, np.empty((len(looks), 0)), labels)
 
     def stop_within(self, region: Region) -> "Boundary":
-        return self._relabel(region, _STOP_WITHIN)
+        return region.relabel(self, _STOP_WITHIN)
 
     def stop_outside(self, region: Region) -> "Boundary":
-        return self._relabel(region, _STOP_OUTSIDE)
+        return region.relabel(self, _STOP_OUTSIDE)
 
     def approve_within(self, region: Region) -> "Boundary":
         """Approve the trials that stop within `region`, and no others."""
-        return self._relabel(region, _APPROVE_WITHIN)
+        return region.relabel(self, _APPROVE_WITHIN)
 
-    def _relabel(self, region: Region, table: Labels) -> "Boundary":
-        return Boundary(self.looks, *_overlay(self.cuts, self.labels, *region, table))
+    def after(self, head_start: float) -> "Boundary":
+        """The rule that a trial's own statistic meets, when a head start is added to it."""
+        return self._replace(cuts=self.cuts - head_start)
 
     def extent(self, label: int) -> tuple[Floats, Floats]:
         """Per look, where the first interval with `label` starts and the last one ends."""

@@ -11,6 +11,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, field_validator, mo
 
 from regsim.errors import InputError
 from regsim.trials.allocation import ALTERNATION, Allocation
+from regsim.trials.arms import AllocationRatio, arm_sizes, fewest_for_both_arms, two_arm_information
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.kernels.patients import MOST_COVARIATES
 from regsim.trials.priors import BetaPrior, CauchyPrior, LognormalPrior, NormalPrior, Prior
@@ -20,6 +21,9 @@ from regsim.trials.statistics.counts import Counts
 from regsim.trials.statistics.scores import Scores
 from regsim.trials.statistics.statistic import Statistic
 from regsim.trials.statistics.t_statistics import TStatistics
+from regsim.trials.statistics.tables import Arms, Tables, Test
+
+MANY_OUTCOMES = 10_000  # of each kind in each arm; beyond it, rates are close to normal
 
 _positive = validator(Positive)
 
@@ -65,8 +69,12 @@ class Endpoint(Kind):
     def statistic(self) -> Statistic:
         """The statistic that trials of this endpoint watch."""
 
-    def caveats(self, n: int) -> list[str]:
-        """The approximations behind a trial of `n` patients, as sentences."""
+    def statistic_for(self, looks: Ints) -> Statistic:
+        """The same, or what approximates it closely in a trial with these looks."""
+        return self.statistic()
+
+    def caveats(self, statistic: Statistic) -> list[str]:
+        """The approximations behind a trial that watches `statistic`, as sentences."""
         return []
 
     def allocated(self, allocation: Allocation) -> Statistic:
@@ -175,6 +183,7 @@ class Normal(Endpoint):
         PlainValidator(lambda sd: sd if sd == "unknown" else _positive(sd)),
     ]
     arms: Literal[1, 2] = 1
+    allocation_ratio: AllocationRatio = 1.0
     covariates: Annotated[int, Field(ge=0, le=MOST_COVARIATES), Whole] = 0
     """How many are measured. Each is standard normal."""
     measured: Annotated[Chance, Field(le=0.999)] = 0.0
@@ -198,6 +207,8 @@ class Normal(Endpoint):
 
     @model_validator(mode="after")
     def _patients_fit(self) -> Self:
+        if self.allocation_ratio != 1 and self.arms != 2:
+            raise InputError("allocation_ratio needs arms = 2")
         for key in ("covariates", "measured", "hidden", "slope"):
             if getattr(self, key):
                 self._check_linear_model(key)
@@ -210,6 +221,8 @@ class Normal(Endpoint):
     def _check_linear_model(self, what: str) -> None:
         if self.arms != 2:
             raise InputError(f"{what} needs a normal endpoint with arms = 2")
+        if self.allocation_ratio != 1:
+            raise InputError(f"{what} needs equal arms, so allocation_ratio must be 1")
         if self.sd == "unknown":
             raise InputError(f"{what} needs a known sd")
         if not isinstance(self.alternative, float):
@@ -237,9 +250,10 @@ class Normal(Endpoint):
     def statistic(self) -> Scores:
         if self.covariates:
             return self.allocated(ALTERNATION)
+        fewest = 1 if self.arms == 1 else fewest_for_both_arms(self.allocation_ratio)
         if self.sd == "unknown":
-            return TStatistics(self.null, self.alternative, self.direction, self, self.arms + 1)
-        return Scores(self.null, self.alternative, self.direction, self, self.arms)
+            return TStatistics(self.null, self.alternative, self.direction, self, fewest, self.arms)
+        return Scores(self.null, self.alternative, self.direction, self, fewest)
 
     def standardised(self, effect: Any) -> Any:
         return effect if self.sd == "unknown" else (effect - self.null) / self.sd
@@ -248,38 +262,77 @@ class Normal(Endpoint):
         return standardised if self.sd == "unknown" else self.null + standardised * self.sd
 
     def information(self, n: Ints) -> Floats:
-        return n.astype(np.float64) if self.arms == 1 else _two_arm_information(n)
+        if self.arms == 1:
+            return n.astype(np.float64)
+        return two_arm_information(*arm_sizes(n, self.allocation_ratio))
 
 
 class Rates(Endpoint):
-    """Events in two arms: `null` is the control rate and `alternative` the treated rate."""
+    """Events in two arms. The hypotheses are the treated arm's rate."""
 
     null: Rate
+    control: Rate | None = None
+    """The control arm's rate, by default `null`. A `null` that differs from it is a margin."""
+    test: Test = "exact"
+    """Fisher's exact test, or the score test: pooled z, or with a margin Farrington-Manning."""
+    allocation_ratio: AllocationRatio = 1.0
 
     limits = (0, 1)
 
-    def caveats(self, n: int) -> list[str]:
-        assert isinstance(self.alternative, float)
-        found = ["Rates use the normal approximation to the log odds ratio."]
-        if n / 2 * min(min(rate, 1 - rate) for rate in (self.null, self.alternative)) < 5:
-            found.append(
-                "An arm expects fewer than 5 patients with the rarer outcome, so the approximation "
-                "is poor, and can understate power by 20 points. Do not size a trial by it."
-            )
-        return found
+    @property
+    def control_rate(self) -> float:
+        return self.null if self.control is None else self.control
 
-    def statistic(self) -> Scores:
+    def arm_sizes(self, n: Ints) -> tuple[Ints, Ints]:
+        return arm_sizes(n, self.allocation_ratio)
+
+    def statistic(self) -> Tables:
+        return self.with_arms(self.arm_sizes, fewest_for_both_arms(self.allocation_ratio))
+
+    def with_arms(self, arms: Arms, fewest_patients: int) -> Tables:
+        """The statistic of a trial whose patients divide in this way."""
+        if not isinstance(self.alternative, float):
+            raise InputError("endpoint.alternative: is required")
+        return Tables(
+            self.null, self.alternative, self.control_rate, self.test, arms, fewest_patients
+        )
+
+    def statistic_for(self, looks: Ints) -> Statistic:
+        exact = self.statistic()
+        if looks[-1] < 4 * MANY_OUTCOMES:
+            return exact
+        treated, control = self.arm_sizes(looks[[0, -1]])
+        first, last = np.minimum(
+            treated * min(self.null, 1 - self.null, exact.alternative, 1 - exact.alternative),
+            control * min(self.control_rate, 1 - self.control_rate),
+        )
+        return (
+            self.approximation() if first > MANY_OUTCOMES / 100 and last > MANY_OUTCOMES else exact
+        )
+
+    def approximation(self) -> Scores:
+        """The normal approximation to the log odds ratio."""
         return Scores(self.null, self.alternative, self.direction, self, 2)
+
+    def caveats(self, statistic: Statistic) -> list[str]:
+        if isinstance(statistic, Tables):
+            return []
+        return [
+            f"Each arm expects over {MANY_OUTCOMES:,} of each outcome, so rates use the normal "
+            "approximation to the log odds ratio."
+        ]
 
     def informative_part(self, n: int) -> tuple[Endpoint, int]:
         """Both hypotheses give the controls the same rate, so only the treated tell them apart."""
-        return Binary(null=self.null, alternative=self.alternative), (n + 1) // 2
+        (treated,), _ = self.arm_sizes(np.array([n]))
+        return Binary(null=self.null, alternative=self.alternative), max(int(treated), 1)
 
     @property
     def spread(self) -> float:
-        """The root of one patient's share of Woolf's variance, at the planned rates."""
+        """The root of Woolf's variance at the planned rates, per unit of information."""
         assert isinstance(self.alternative, float)
-        return math.sqrt(sum(1 / (p * (1 - p)) for p in (self.null, self.alternative)) / 2)
+        treated, control = (1 / (p * (1 - p)) for p in (self.alternative, self.control_rate))
+        return math.sqrt((treated + self.allocation_ratio * control) / (1 + self.allocation_ratio))
 
     def standardised(self, effect: Any) -> Any:
         return (scipy.special.logit(effect) - scipy.special.logit(self.null)) / self.spread
@@ -288,14 +341,15 @@ class Rates(Endpoint):
         return scipy.special.expit(scipy.special.logit(self.null) + standardised * self.spread)
 
     def information(self, n: Ints) -> Floats:
-        return _two_arm_information(n)
+        return two_arm_information(*self.arm_sizes(n))
 
 
 class Survival(Endpoint):
-    """Time to an event in two equal arms. The hypotheses are hazard ratios, and n counts events."""
+    """Time to an event in two arms. The hypotheses are hazard ratios, and n counts events."""
 
     null: Positive = 1.0
     better: Side = _by_default("lower")
+    allocation_ratio: AllocationRatio = 1.0
 
     effect_prior = LognormalPrior
     limits = (0, math.inf)
@@ -303,7 +357,7 @@ class Survival(Endpoint):
     def distance(self, effect: Any, start: float) -> Any:
         return self.direction * np.log(effect / start)
 
-    def caveats(self, n: int) -> list[str]:
+    def caveats(self, statistic: Statistic) -> list[str]:
         return ["Survival uses the normal approximation to the log hazard ratio."]
 
     def statistic(self) -> Scores:
@@ -316,9 +370,4 @@ class Survival(Endpoint):
         return self.null * np.exp(standardised)
 
     def information(self, n: Ints) -> Floats:
-        return n / 4
-
-
-def _two_arm_information(n: Ints) -> Floats:
-    """Patients alternate between the arms, so an odd total leaves one arm a patient ahead."""
-    return (n // 2) * ((n + 1) // 2) / n
+        return n / ((1 + self.allocation_ratio) ** 2 / self.allocation_ratio)

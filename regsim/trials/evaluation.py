@@ -81,7 +81,7 @@ class OperatingCharacteristics:
 
         It is infinite at a look where nothing wins.
         """
-        return self.trial.statistic.reported(self.trial.least_winning(self.region), self.looks)
+        return self.trial.statistic.critical(self.looks, self.trial.winning(self.region))
 
     @property
     def approval_se(self) -> Floats:

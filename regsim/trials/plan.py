@@ -46,7 +46,7 @@ class AnalysisPlan:
     @cached_property
     def _margin(self) -> Floats:
         # A continuous statistic never ties, and a margin would only blur its boundary.
-        return tie_margin(self.looks) if self.statistic.discrete else np.zeros(len(self.looks))
+        return tie_margin(self.looks) if self.statistic.has_ties else np.zeros(len(self.looks))
 
     def winning(self, evidence: Region) -> Region:
         """The part of a region that is approved. Evidence may be two-sided; approval never is."""
@@ -58,11 +58,7 @@ class AnalysisPlan:
 
     def least_winning(self, evidence: Region) -> Floats:
         """Per look, the least statistic on the better side that is approved; infinite if none."""
-        upper = self.winning(evidence).upper
-        if not self.statistic.discrete:
-            return upper
-        counts = np.ceil(upper).clip(0) + 0.0  # adding zero clears the sign of -0.0
-        return np.where(counts <= self.looks, counts, np.inf)
+        return self.statistic.least_within(self.looks, self.winning(evidence))
 
     def ratios_at(self, evidence: Region) -> Floats:
         """Per look, the likelihood ratio of the least result that is approved."""

@@ -66,7 +66,7 @@ def smallest_size(
     # With counts, power is a sawtooth in the size, so a smaller trial may also reach the goal.
     # The teeth are about 1/√n high, and power climbs that much within a few times √n patients.
     # Rare outcomes make them long as well: one for each that the null expects.
-    if endpoint.statistic().discrete:
+    if endpoint.statistic().has_ties:
         size, tooth = best - 1, 1 / min(endpoint.null, 1 - endpoint.null)
         while size > max(0, best - 10 * best**0.5 - 20 - tooth):
             if enough(size):

@@ -6,6 +6,7 @@ applications to clinical trials", section 8.4). A stop between two continuing in
 two-sided Bayes factor with futility, is less extreme in either direction than anything later.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from regsim.trials.boundary import CONTINUE, Boundary
 from regsim.trials.evaluation import DEFAULT_SAMPLING
 from regsim.trials.replay import Sampler, fresh_ends
 from regsim.trials.statistics.statistic import Probes
+from regsim.trials.statistics.tables import TAIL_DEPTH, Tables
 from regsim.trials.trial import Trial
 
 
@@ -24,11 +26,18 @@ class StagewiseOrdering:
     def __init__(self, trial: Trial, boundary: Boundary, sampler: Sampler = fresh_ends) -> None:
         self.trial, self.boundary, self._sampler = trial, boundary, sampler
         self._sorted_ranks: dict[int, Floats] = {}
-        self._bottom, self._top = boundary.extent(CONTINUE)
+        self._table_tails: dict[int, tuple[Floats, Floats]] = {}
+
+    @cached_property
+    def _going_on(self) -> tuple[Floats, Floats]:
+        """Per look, the bottom and the top of the statistics at which the trial goes on."""
+        return self.boundary.extent(CONTINUE)
 
     def p_values(self, look: Ints, statistic: Floats, sides: int = 1) -> Floats:
         """The p-value of each result. Two sides double the smaller tail."""
         tail = self._exact_tail if self.trial.is_exact else self._simulated_tail
+        if isinstance(self.trial.statistic, Tables):
+            tail = self._table_tail
         p = tail(look, statistic, 1)
         return (p if sides == 1 else 2 * np.minimum(p, tail(look, statistic, -1))).clip(0, 1)
 
@@ -48,16 +57,16 @@ class StagewiseOrdering:
         return edges[:, :-1], edges[:, 1:], -np.diff(tails)
 
     def _exact_tail(self, look: Ints, statistic: Floats, direction: int) -> Floats:
-        starts, ends, chances = self._intervals
+        (starts, ends, chances), (bottom, top) = self._intervals, self._going_on
         if direction > 0:
-            extreme = starts >= self._top[:, None]
+            extreme = starts >= top[:, None]
             here = self._at_least(look, statistic)
-            passed = (ends[look] <= statistic[:, None]) & (statistic < self._top[look])[:, None]
+            passed = (ends[look] <= statistic[:, None]) & (statistic < top[look])[:, None]
         else:
-            extreme = ends <= self._bottom[:, None]
+            extreme = ends <= bottom[:, None]
             beyond = self._at_least(look, statistic + self.trial.statistic.discrete)
             here = chances.sum(axis=1)[look] - beyond
-            inside = statistic >= self._bottom[look]
+            inside = statistic >= bottom[look]
             passed = (starts[look] > statistic[:, None]) & inside[:, None]
         earlier = np.append(0, chances.sum(axis=1, where=extreme).cumsum())[look]
         # Trials that continue on the far side of a middle stop outrank it too.
@@ -65,9 +74,32 @@ class StagewiseOrdering:
         return earlier + here + later
 
     def _rank(self, look: Ints, statistic: Floats, direction: int) -> Floats:
-        beyond = statistic >= self._top[look] if direction > 0 else statistic < self._bottom[look]
-        earliness = len(self._top) - 1 - look
-        return np.where(beyond, earliness, -earliness) + np.arctan(direction * statistic) / 4
+        """A number that is larger for a more extreme result."""
+        tables = self.trial.statistic
+        if isinstance(tables, Tables):  # they are ordered by their test
+            too_weak = tables.too_weak(self.boundary, look, statistic)
+            beyond = ~too_weak if direction > 0 else too_weak
+            height = tables.z_toward(statistic, self.trial.looks[look], direction)
+        else:
+            bottom, top = self._going_on
+            beyond = statistic >= top[look] if direction > 0 else statistic < bottom[look]
+            height = direction * statistic
+        earliness = len(self.trial.looks) - 1 - look
+        return np.where(beyond, earliness, -earliness) + np.arctan(height) / 4
+
+    def _table_tail(self, look: Ints, statistic: Floats, direction: int) -> Floats:
+        if direction not in self._table_tails:
+            tables = self.trial.statistic
+            assert isinstance(tables, Tables)
+            ends = tables.endings(self.boundary, tables.null)
+            ranks = self._rank(ends.look, ends.statistic, direction)
+            order = ranks.argsort()
+            # The tables that were left out may be the most extreme of all.
+            chances = np.append(ends.chance[order], math.exp(-TAIL_DEPTH))
+            self._table_tails[direction] = ranks[order], chances[::-1].cumsum()[::-1]
+        ranks, tails = self._table_tails[direction]
+        rounding = 1e-10  # mirror images of a table have the same z
+        return tails[ranks.searchsorted(self._rank(look, statistic, direction) - rounding)]
 
     def _null_ranks(self, direction: int) -> Floats:
         if direction not in self._sorted_ranks:

@@ -17,6 +17,7 @@ from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
 from regsim.trials.statistics.allocated import MOST_ALLOCATED, Allocated
 from regsim.trials.statistics.counts import Counts
 from regsim.trials.statistics.statistic import Statistic
+from regsim.trials.statistics.tables import Tables
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 
 
@@ -38,9 +39,12 @@ class Trial(AnalysisPlan):
         contrast = hypotheses.weighted if hypotheses else None
         if endpoint.alternative is None and contrast is None:
             raise InputError("endpoint.alternative: is required")
+        looks = design.schedule()
         if test_statistic is None:
-            allocation = design.allocation
-            test_statistic = endpoint.allocated(allocation) if allocation else endpoint.statistic()
+            if design.allocation:
+                test_statistic = endpoint.allocated(design.allocation)
+            else:
+                test_statistic = endpoint.statistic_for(looks)
         if contrast is not None:
             test_statistic = test_statistic.against(contrast)
         if isinstance(test_statistic, Allocated) and design.size > MOST_ALLOCATED:
@@ -48,7 +52,7 @@ class Trial(AnalysisPlan):
                 f"with an allocation or covariates, {design.size_key} can be at most "
                 f"{MOST_ALLOCATED:,}, not {design.size:,}"
             )
-        looks, fewest = design.schedule(), test_statistic.fewest_patients
+        fewest = test_statistic.fewest_patients
         if looks[-1] < fewest:
             raise InputError(f"this endpoint needs at least {fewest} patients, not {looks[-1]}")
         if looks[0] < fewest:
@@ -71,7 +75,7 @@ class Trial(AnalysisPlan):
 
     def simulated_if_slow(self) -> "Trial":
         """The same trial, to be simulated if it has many looks at a continuous statistic."""
-        if self.statistic.discrete or len(self.looks) <= 20:
+        if self.statistic.has_ties or len(self.looks) <= 20:
             return self
         simulated = copy.copy(self)
         simulated.is_exact = False
@@ -108,9 +112,11 @@ class Trial(AnalysisPlan):
         return as_threshold(threshold).ratios(self, region)
 
     def in_words(self, region: Region) -> str | None:
-        """What a single look needs, such as "at least 38 of 60"; None if there are several."""
+        """What a single look needs, such as "at least 38 of 60"; None if it is not that simple."""
+        if len(self.looks) > 1 or isinstance(self.statistic, Tables):
+            return None
         least = self.least_winning(region)
-        if len(least) > 1 or not np.isfinite(least[0]) or not self.statistic.as_planned(self.looks):
+        if not np.isfinite(least[0]) or not self.statistic.as_planned(self.looks):
             return None
         needed = self.statistic.reported(least, self.looks)[0]
         other_tail = self.winning(region).lower[0] > (0 if self.statistic.discrete else -np.inf)
@@ -122,7 +128,7 @@ class Trial(AnalysisPlan):
 
     def caveats(self, threshold: ThresholdLike | None = None) -> list[str]:
         """The approximations behind this trial's chances, as sentences."""
-        caveats = self.endpoint.caveats(self.design.size)
+        caveats = self.endpoint.caveats(self.statistic)
         if threshold is not None:
             caveats += as_threshold(threshold).caveats(self)
         return caveats

@@ -32,7 +32,8 @@ def test_the_selfish_give_up_and_humanitarians_sample_on():
     selfish, humanitarian = rules["free (selfish)"], rules["free (humanitarian)"]
     assert selfish.stopping[0, :50].sum() - selfish.approving[0, :50].sum() > 0.3
     assert not np.any(selfish.continues[1] >= selfish.critical)
-    assert np.any(humanitarian.continues[1] >= humanitarian.critical)
+    assert np.any(humanitarian.continues[1] >= selfish.critical)
+    assert not np.any(humanitarian.continues[1] >= humanitarian.critical)
 
 
 def test_a_two_sided_bayes_factor_goes_on_in_two_intervals():
@@ -43,9 +44,3 @@ def test_a_two_sided_bayes_factor_goes_on_in_two_intervals():
     factors = stats.betabinom.pmf(range(21), 20, 4, 6) / stats.binom.pmf(range(21), 20, 0.2)
     assert np.flatnonzero((factors > 0.3) & (factors < 8)).tolist() == [0, 4, 5, 6, 7, 8]
     assert protocols_view([found])[0].rows[0]["goes on"] == "0, 4 to 8"
-
-
-def test_rare_events_are_flagged():
-    endpoint, two_sided = rs.Rates(null=0.1, alternative=0.01), rs.PValue(p=0.05, sides=2)
-    small, large = (rs.evaluate(rs.Fixed(n=n), endpoint, two_sided).caveats for n in (200, 2000))
-    assert ["approximation is poor" in str(each) for each in (small, large)] == [True, False]

@@ -81,11 +81,16 @@ def test_a_bayes_factor_that_continues_in_two_intervals_matches_its_reference():
         (rs.Normal(null=0, alternative=1, sd=2, arms=2), 91, 1 / math.sqrt(4 / 45 + 4 / 46)),
         (rs.Survival(alternative=0.7), 330, -math.log(0.7) / math.sqrt(4 / 330)),  # Schoenfeld
         (
-            rs.Rates(null=0.2, alternative=0.1), 400,  # Woolf, with 40 and 20 events in 200
-            math.log(40 / 160 * 180 / 20) / math.sqrt(1 / 40 + 1 / 160 + 1 / 20 + 1 / 180),
+            rs.Normal(null=0, alternative=1, sd=2, arms=2, allocation_ratio=3), 90,
+            1 / math.sqrt(4 / 68 + 4 / 22),
+        ),
+        (rs.Survival(alternative=0.65, allocation_ratio=2), 190, -math.log(0.65) * 380**0.5 / 3),
+        (
+            rs.Rates(null=0.5, alternative=0.49), 100_000,  # Woolf
+            math.log(51 / 49) / math.sqrt(2 / 25_000 + 1 / 24_500 + 1 / 25_500),
         ),
     ],
-    ids=["one arm", "two arms", "survival", "rates"],
+    ids=["one arm", "two arms", "survival", "3:1", "survival at 2:1", "rates"],
 )  # fmt: skip
 def test_one_look_has_the_textbook_power(endpoint, n, shift):
     result = rs.evaluate(rs.Fixed(n=n), endpoint, rs.PValue(p=0.025))

@@ -14,14 +14,16 @@ import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Keys, Labels, kernel
 from regsim.trials.boundary import APPROVE, CONTINUE, interval_of, label_of
+from regsim.trials.kernels.convolution import convolve_rows
 from regsim.trials.randomness import bits, uniform
 
 # Dropping rarer counts keeps the work near n^1.5, and the arithmetic clear of subnormal numbers.
 NEGLIGIBLE = 1e-40
+_MOST_STEPPED = 16  # a larger group is quicker to enrol at once
 
 
 @kernel
-def _first_look(mass: Floats, n: int, a: float, b: float, urn: float) -> tuple[int, int]:
+def fill_distribution(mass: Floats, n: int, a: float, b: float, urn: float) -> tuple[int, int]:
     """Fill in the (beta-)binomial distribution, outward from its mean."""
     low = round(n * a / (a + b))
     high = low + 1
@@ -41,22 +43,44 @@ def _first_look(mass: Floats, n: int, a: float, b: float, urn: float) -> tuple[i
 
 
 @kernel
+def _trim(mass: Floats, low: int, high: int) -> tuple[int, int]:
+    while low < high and mass[low] < NEGLIGIBLE:
+        mass[low] = 0.0
+        low += 1
+    while low < high and mass[high - 1] < NEGLIGIBLE:
+        high -= 1
+        mass[high] = 0.0
+    return low, high
+
+
+@kernel
+def _leap(
+    mass: Floats, spare: Floats, low: int, high: int, patients: int, a: float, b: float
+) -> tuple[int, int]:
+    """Enrol a group at once. At a fixed rate, its successes are independent of those so far."""
+    fewest, beyond = fill_distribution(spare, patients, a, b, 0.0)
+    length = high - low + beyond - fewest - 1
+    sums = convolve_rows(mass[low:high].reshape(1, -1), spare[fewest:beyond], 0, length)
+    mass[low:high] = 0.0
+    for i in range(length):
+        mass[low + fewest + i] = sums[i, 0]
+    return low + fewest, low + fewest + length
+
+
+@kernel
 def _advance(
     mass: Floats, spare: Floats, low: int, high: int, start: int, end: int,
     a: float, b: float, urn: float,
 ) -> tuple[int, int]:  # fmt: skip
     """Enrol patients `start` to `end`, and return the new `low` and `high`."""
     if start == 0:
-        return _first_look(mass, end, a, b, urn)
+        return fill_distribution(mass, end, a, b, urn)
     for n in range(start, end):
-        while low < high and mass[low] < NEGLIGIBLE:
-            mass[low] = 0.0
-            low += 1
-        while low < high and mass[high - 1] < NEGLIGIBLE:
-            high -= 1
-            mass[high] = 0.0
+        low, high = _trim(mass, low, high)
         if low == high:
             break
+        if urn == 0 and end - n > _MOST_STEPPED:
+            return _leap(mass, spare, low, high, end - n, a, b)
         share = 1 / (a + b + urn * n)
         success, failure = (a + urn * low) * share, (b + urn * (n - low)) * share
         here, above = mass[low:high], mass[low + 1 : high + 1]

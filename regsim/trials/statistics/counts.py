@@ -31,7 +31,7 @@ from regsim.trials.ties import reaches, tie_margin
 class Counts(Statistic):
     """The count of outcomes that favour the drug: successes, or failures if it lowers the rate."""
 
-    discrete = True
+    discrete = has_ties = True
     scale_name = "successes"
 
     def __init__(self, null: float, alternative: Alternative, direction: int) -> None:
@@ -111,6 +111,10 @@ class Counts(Statistic):
             return Region.above(np.maximum(evidence.upper, self._least_benefit(looks)))
         return super().better_part(looks, evidence)
 
+    def least_within(self, looks: Ints, region: Region) -> Floats:
+        counts = np.ceil(region.upper).clip(0) + 0.0  # adding zero clears the sign of -0.0
+        return np.where(counts <= looks, counts, np.inf)
+
     def estimate(self, statistic: Floats, n: Ints) -> Floats:
         return self.reported(statistic, n) / n
 
@@ -133,13 +137,15 @@ class Counts(Statistic):
             return self.log_lr(count, looks)
 
         none, everyone = np.zeros(len(looks)), looks.astype(float)
-        weakest = _first(lambda count: evidence(count + 1) >= evidence(count), none, everyone - 1)
-        lower = _first(lambda count: evidence(count) < log_ratio, none, weakest)
-        upper = _first(lambda count: evidence(count) >= log_ratio, weakest, everyone)
+        weakest = first_count(
+            lambda count: evidence(count + 1) >= evidence(count), none, everyone - 1
+        )
+        lower = first_count(lambda count: evidence(count) < log_ratio, none, weakest)
+        upper = first_count(lambda count: evidence(count) >= log_ratio, weakest, everyone)
         return Region(lower - 0.5, upper - 0.5)
 
     def region_where(self, looks: Ints, holds: Callable[[Floats], Bools]) -> Region:
-        return Region.above(_first(holds, np.zeros(len(looks)), looks.astype(float)) - 0.5)
+        return Region.above(first_count(holds, np.zeros(len(looks)), looks.astype(float)) - 0.5)
 
     def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
         favourable, other = self._rates(self.null)
@@ -158,7 +164,7 @@ class Counts(Statistic):
                 tail = np.maximum(_at_least(count, looks, rate), np.finfo(float).tiny)
                 return reaches(-np.log(tail), needed_surprise, looks)
 
-            return _first(significant, np.zeros(len(looks)), looks.astype(float))
+            return first_count(significant, np.zeros(len(looks)), looks.astype(float))
 
         favourable, other = self._rates(self.null)
         upper = needed(favourable) - 0.5
@@ -256,7 +262,7 @@ def _at_least(count: Floats, n: Ints, rate: float) -> Floats:
     return np.where(count > 0, scipy.special.betainc(np.maximum(count, 1), n - count + 1, rate), 1)
 
 
-def _first(holds: Callable[[Floats], Bools], low: Floats, high: Floats) -> Floats:
+def first_count(holds: Callable[[Floats], Bools], low: Floats, high: Floats) -> Floats:
     """Per look, the first count from `low` to `high` at which a test holds, or else high + 1."""
     end = high + 1
     while (open_ := low < end).any():

@@ -30,6 +30,16 @@ from regsim.trials.statistics.statistic import (
 MOST_EXACT_LOOKS = 20_000
 
 
+def within_reach(information: Floats) -> Floats:
+    """The information at each look, unless the normal recursion would take too long."""
+    if len(information) > MOST_EXACT_LOOKS:
+        raise InputError(
+            f"looks: exact chances for a normal statistic take at most {MOST_EXACT_LOOKS:,} "
+            f"looks, not {len(information):,}; set `looks` to group the patients"
+        )
+    return information
+
+
 class Scale(Protocol):
     """How an endpoint's effects map to the drift of a score."""
 
@@ -210,12 +220,7 @@ class Scores(Statistic):
         return self.z_region(looks, rule.critical_z(self._exact_information(looks)), rule.sides)
 
     def _exact_information(self, looks: Ints) -> Floats:
-        if len(looks) > MOST_EXACT_LOOKS:
-            raise InputError(
-                f"looks: exact chances for a normal statistic take at most {MOST_EXACT_LOOKS:,} "
-                f"looks, not {len(looks):,}; set `looks` to group the patients"
-            )
-        return self.scale.information(looks)
+        return within_reach(self.scale.information(looks))
 
     def in_standard_errors(self, effects: Floats, n: int) -> Floats:
         return self.scale.standardised(effects) * np.sqrt(self.scale.information(np.array([n])))

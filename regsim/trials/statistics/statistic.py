@@ -70,6 +70,9 @@ class Statistic(ABC):
     """+1 if a higher effect is better, and -1 if a lower one is."""
     fewest_patients = 1
     discrete = False
+    """Whether it is a single count."""
+    has_ties = False
+    """Whether it comes from counts, so that results tie and chances move in steps."""
     scale_name = "z"
 
     @abstractmethod
@@ -112,6 +115,14 @@ class Statistic(ABC):
     def better_part(self, looks: Ints, evidence: Region) -> Region:
         """The part of a region in which the evidence is of benefit."""
         return Region.above(evidence.upper)
+
+    def least_within(self, looks: Ints, region: Region) -> Floats:
+        """Per look, the least statistic in a region's upper part; infinite if there is none."""
+        return region.upper
+
+    def critical(self, looks: Ints, region: Region) -> Floats:
+        """The same as users know it."""
+        return self.reported(self.least_within(looks, region), looks)
 
     def is_exact(self, looks: Ints) -> bool:
         """Whether `crossings` applies. If not, chances have to be simulated."""

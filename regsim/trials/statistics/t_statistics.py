@@ -9,8 +9,8 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import APPROVE, Boundary, Region
 from regsim.trials.kernels import bayes_factors
 from regsim.trials.priors import Prior
-from regsim.trials.statistics.scores import Scores
-from regsim.trials.statistics.statistic import Crossings, Probes, Statistic
+from regsim.trials.statistics.scores import Scale, Scores
+from regsim.trials.statistics.statistic import Alternative, Crossings, Probes, Statistic
 
 
 class TStatistics(Scores):
@@ -19,11 +19,18 @@ class TStatistics(Scores):
     scale_name = "t"
     _farthest_z = 1e8  # few degrees of freedom give heavy tails
 
+    def __init__(
+        self, null: float, alternative: Alternative, direction: int, scale: Scale,
+        fewest_patients: int, arms: int,
+    ) -> None:  # fmt: skip
+        super().__init__(null, alternative, direction, scale, max(fewest_patients, arms + 1))
+        self._arms = arms
+
     def _unit(self, n: Ints) -> Floats:
         return np.ones(len(n))
 
     def _df(self, n: Ints) -> Floats:
-        return n.astype(np.float64) - (self.fewest_patients - 1)
+        return n.astype(np.float64) - self._arms
 
     def estimate(self, statistic: Floats, n: Ints) -> Floats:
         return super().estimate(statistic * np.sqrt(self.scale.information(n)), n)

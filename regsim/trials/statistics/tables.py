@@ -1,0 +1,261 @@
+"""Binary outcomes in two arms."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import scipy
+
+from regsim.errors import InputError
+from regsim.trials.arms import two_arm_information
+from regsim.trials.arrays import Bools, Floats, Ints, Keys
+from regsim.trials.boundary import CONTINUE, Boundary, Region
+from regsim.trials.kernels import margins, tables
+from regsim.trials.kernels.margins import LOG_RATIO, LOWER_TAIL, SCORE, UPPER_TAIL
+from regsim.trials.kernels.tables import SPAN
+from regsim.trials.sponsor_type import Effect
+from regsim.trials.statistics.counts import first_count
+from regsim.trials.statistics.scores import within_reach
+from regsim.trials.statistics.statistic import (
+    NO_PATHS,
+    NO_PROBES,
+    Crossings,
+    ErrorBudget,
+    Probes,
+    Statistic,
+    Stops,
+)
+from regsim.trials.table_boundary import TableBoundary, TableRegion
+from regsim.trials.ties import tie_margin
+
+Test = Literal["exact", "score"]
+Arms = Callable[[Ints], tuple[Ints, Ints]]
+"""From numbers of patients, how many of them are treated and how many are controls."""
+
+# Counts are left out if their chance is below exp(-depth). P-values need the farther tails.
+DEPTH, TAIL_DEPTH = 30.0, 46.0
+MOST_CELLS_AT_A_LOOK, MOST_CELLS = 40_000_000, 30_000_000_000
+
+
+class Endings(NamedTuple):
+    """Every way in which a trial can stop."""
+
+    look: Ints
+    statistic: Floats
+    chance: Floats
+
+
+class Tables(Statistic):
+    """The two-by-two table of outcomes that favour the drug, held as one number.
+
+    Effects are rates in the treated arm. The ratio and the exact test are conditional on the
+    table's margins, and the chances of a design are over both arms' counts.
+    """
+
+    alternative: float
+    has_ties = True
+
+    def __init__(
+        self, null: float, alternative: float, control: float, test: Test, arms: Arms,
+        fewest_patients: int,
+    ) -> None:  # fmt: skip
+        self.null, self.alternative, self.control = null, alternative, control
+        self.test, self.arms, self.fewest_patients = test, arms, fewest_patients
+        self.direction = 1 if alternative > null else -1
+        self._hypotheses = margins.Hypotheses(
+            self._odds_ratio(null), self._odds_ratio(alternative), self.direction * (null - control)
+        )
+
+    def _favourable(self, rate: Any) -> Any:
+        return rate if self.direction > 0 else 1 - rate
+
+    def _odds_ratio(self, rate: float) -> float:
+        return (rate * (1 - self.control) / (self.control * (1 - rate))) ** self.direction
+
+    def table(self, treated_events: Floats, control_events: Floats, n: Ints) -> Floats:
+        """The statistic of `n` patients with these events in each arm."""
+        if self.direction < 0:
+            treated, control = self.arms(n)
+            treated_events, control_events = treated - treated_events, control - control_events
+        return (treated_events + control_events) * SPAN + treated_events
+
+    def events(self, statistic: Floats, n: Ints) -> tuple[Floats, Floats]:
+        """The inverse of `table`."""
+        total, count = _split(statistic)
+        if self.direction > 0:
+            return count, total - count
+        treated, control = self.arms(n)
+        return treated - count, control - (total - count)
+
+    def _measure(self, scale: int, statistic: Floats, n: Ints) -> Floats:
+        """Each table's place on a scale. Trials often end alike, so like tables share the work."""
+        statistic, n = np.broadcast_arrays(statistic, n)
+        values, known = np.full(statistic.shape, np.nan), np.isfinite(statistic)
+        statistic, n = statistic[known], n[known]
+        order, found = np.lexsort((statistic, n)), np.empty(len(n))
+        arms, tables = self.arms(n[order]), _split(statistic[order])
+        found[order] = margins.evidence(scale, *arms, *tables, self._hypotheses)
+        values[known] = found
+        return values
+
+    def log_lr(self, statistic: Floats, n: Ints) -> Floats:
+        return self._measure(LOG_RATIO, statistic, n)
+
+    def estimate(self, statistic: Floats, n: Ints) -> Floats:
+        return self.events(statistic, n)[0] / self.arms(n)[0]
+
+    def z_toward(self, statistic: Floats, n: Ints, side: int) -> Floats:
+        """The z of the one-sided p-value for benefit (+1), or for harm (-1)."""
+        if self.test == "score":
+            return side * self._measure(SCORE, statistic, n)
+        if side > 0:
+            return -scipy.special.ndtri_exp(-self._measure(UPPER_TAIL, statistic, n))
+        return -scipy.special.ndtri_exp(self._measure(LOWER_TAIL, statistic, n))
+
+    def reported(self, statistic: Floats, n: Ints) -> Floats:
+        """The z of the smaller tail; 0 if both exceed a half, as an exact test's may."""
+        benefit, harm = (self.z_toward(statistic, n, side) for side in (1, -1))
+        return np.maximum(benefit, 0) - np.maximum(harm, 0)
+
+    def nominal_p(self, statistic: Floats, n: Ints, side: int = 1) -> Floats:
+        return scipy.special.ndtr(-self.z_toward(statistic, n, side))
+
+    def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
+        return TableRegion(Region.above(log_ratio), (LOG_RATIO, LOG_RATIO), looks, self._measure)
+
+    def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
+        if self.test == "score":
+            cuts, scales = z, (SCORE, SCORE)
+        else:
+            cuts, scales = -scipy.special.log_ndtr(-z), (LOWER_TAIL, UPPER_TAIL)
+        region = Region.beyond(cuts - tie_margin(looks), sides)
+        return TableRegion(region, scales, looks, self._measure)
+
+    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+        return self.z_region(looks, -scipy.special.ndtri(p / sides), sides)
+
+    def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
+        """The test, at the nominal levels of the normal boundary."""
+        information = within_reach(two_arm_information(*self.arms(looks)))
+        return self.z_region(looks, rule.critical_z(information), rule.sides)
+
+    def better_part(self, looks: Ints, evidence: Region) -> Region:
+        assert isinstance(evidence, TableRegion)
+        return evidence.upper_part()
+
+    # A protocol needs one number for each look. A test's cut is a z already, but what a ratio
+    # asks of z depends a little on the total, so it is quoted for typical controls.
+
+    def least_within(self, looks: Ints, region: Region) -> Floats:
+        """The least table in a region's upper part, among those with the expected controls."""
+        upper, every_look = self.better_part(looks, region), np.arange(len(looks))
+        treated, control = self.arms(looks)
+        expected = np.rint(control * self._favourable(self.control))
+
+        def table(count: Floats) -> Floats:
+            return (count + expected) * SPAN + count
+
+        none, everyone = np.zeros(len(looks)), treated.astype(float)
+        count = first_count(lambda count: upper.holds(every_look, table(count)), none, everyone)
+        return np.where(count <= treated, table(count), np.inf)
+
+    def _cut_in_z(self, looks: Ints, scale: int, cut: Floats) -> Floats:
+        if scale == LOG_RATIO:
+            least = self.least_within(looks, self.ratio_region(looks, cut))
+            return np.where(least < np.inf, self.z_toward(least, looks, 1), np.inf)
+        if scale == UPPER_TAIL:
+            return -scipy.special.ndtri_exp(np.minimum(-cut, 0))
+        return cut if scale == SCORE else scipy.special.ndtri_exp(np.minimum(cut, 0))
+
+    def critical(self, looks: Ints, region: Region) -> Floats:
+        return self.region_in_z(region).upper
+
+    def region_in_z(self, region: Region) -> Region:
+        assert isinstance(region, TableRegion)
+        upper = self._cut_in_z(region.looks, region.scales[1], region.upper)
+        return Region(np.where(region.lower > -np.inf, -upper, -np.inf), upper)
+
+    def boundary_in_z(self, boundary: Boundary) -> Boundary:
+        rule = TableBoundary.of(boundary)
+        edges = zip(rule.scales, rule.cuts.T, strict=True)
+        return rule.on_one_scale(np.transpose([self._cut_in_z(rule.looks, *e) for e in edges]))
+
+    def head_start(self, log_lr: Floats) -> Floats:
+        """Given the margins, the log ratio is linear in the treated arm's count."""
+        null, alternative, _ = self._hypotheses
+        return np.clip(log_lr / math.log(alternative / null), -SPAN / 4, SPAN / 4)
+
+    def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
+        assert not len(probes.look), "tables have no one order; see `endings`"
+        stopping, approving, _ = self._follow(boundary, truth)
+        return Crossings(stopping, approving, probes.statistic)
+
+    def crossings_from(
+        self, boundary: Boundary, truth: Effect, statistic: float, n: int
+    ) -> Crossings:
+        """The chances at the later looks, for a trial that goes on from this table."""
+        (treated,), (control,) = self.arms(np.array([n]))
+        (total,), (count,) = _split(np.array([statistic]))
+        so_far = int(treated), int(control), int(count), int(total - count)
+        stopping, approving, _ = self._follow(boundary, truth, so_far)
+        return Crossings(stopping, approving, NO_PROBES.statistic)
+
+    def endings(self, boundary: Boundary, truth: Effect) -> Endings:
+        look, statistic, chance = self._follow(boundary, truth, listed=True)[2].T
+        return Endings(look.astype(np.int64), statistic, chance)
+
+    def _follow(
+        self, boundary: Boundary, truth: Effect, so_far: tuple[int, int, int, int] = (0, 0, 0, 0),
+        listed: bool = False,
+    ) -> tuple[Floats, Floats, Floats]:  # fmt: skip
+        rule, arms = TableBoundary.of(boundary), self.arms(boundary.looks)
+        rates = self._favourable(truth), self._favourable(self.control)
+        if boundary.looks[-1] > 5000:
+            _check_work(tables.grid_sizes(*arms, rates, DEPTH))
+        return tables.crossings(
+            *arms, np.array(rule.scales, np.int64), rule.cuts, rule.labels, rule.head_start,
+            self._hypotheses, rates, so_far, TAIL_DEPTH if listed else DEPTH, listed,
+        )  # fmt: skip
+
+    def _edges_passed(self, rule: TableBoundary, look: Ints, statistic: Floats) -> Ints:
+        passed = np.zeros(len(look), np.int64)
+        for edge, scale in enumerate(rule.scales):
+            values = self._measure(scale, statistic + rule.head_start, rule.looks[look])
+            passed[values >= rule.cuts[look, edge]] |= 1 << edge
+        return passed
+
+    def goes_on(self, boundary: Boundary, look: Ints, statistic: Floats) -> Bools:
+        rule = TableBoundary.of(boundary)
+        return rule.labels[look, self._edges_passed(rule, look, statistic)] == CONTINUE
+
+    def too_weak(self, boundary: Boundary, look: Ints, statistic: Floats) -> Bools:
+        """Whether a better result than each would have let the trial go on."""
+        rule = TableBoundary.of(boundary)
+        return rule.too_weak()[look, self._edges_passed(rule, look, statistic)]
+
+    def sample(
+        self, boundary: Boundary, steps: Ints, keys: Keys, effects: Floats, head_starts: Floats,
+        paths: Floats = NO_PATHS,
+    ) -> Stops:  # fmt: skip
+        rule = TableBoundary.of(boundary)
+        look, statistic = tables.sample(
+            *self.arms(rule.looks), np.array(rule.scales, np.int64), rule.cuts, rule.labels,
+            head_starts + rule.head_start, self._hypotheses, keys, self._favourable(effects),
+            self._favourable(self.control), paths,
+        )  # fmt: skip
+        return Stops(look, statistic, self.estimate(statistic, rule.looks[look]))
+
+
+def _split(statistic: Floats) -> tuple[Ints, Floats]:
+    """The total of both arms, and the treated arm's count with any head start."""
+    total = np.rint(statistic / SPAN)
+    return total.astype(np.int64), statistic - total * SPAN
+
+
+def _check_work(cells: Ints) -> None:
+    if cells.max() > MOST_CELLS_AT_A_LOOK or cells.sum() > MOST_CELLS:
+        raise InputError(
+            "looks: this trial has too many likely tables for exact chances; set `looks` to group "
+            "the patients, or `min_n` to start later"
+        )
