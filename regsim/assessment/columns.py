@@ -141,7 +141,7 @@ class Column:
     def _parsed(self, cells: Any) -> Floats:
         try:
             values = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-        except pa.ArrowException:  # which does not say where
+        except (pa.ArrowException, ValueError):  # neither says where
             unread = ~cells.astype("string").str.fullmatch(NUMBER).to_numpy(bool, na_value=True)
             if tidy(self.cells.iloc[int(unread.argmax())]) in YES_OR_NO:
                 hint = "for yes/no outcomes, give rates as --null and --alternative"

@@ -16,6 +16,7 @@ from regsim.errors import InputError, brief, needing
 from regsim.results.fingerprints import regsim_fingerprint
 
 PATIENCE = 20  # seconds for a scheduler to answer, or for a lost worker to be replaced
+DASK_LOGS = ("distributed", "distributed.client", "tornado.application")
 RESUMES = "with --out, the same command resumes from the finished points"
 
 
@@ -67,7 +68,7 @@ def cluster(address: str) -> Iterator[Pool]:
         import distributed
     with ExitStack() as stack:
         # Dask logs a traceback at each step of a failure that gets one message here.
-        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+        for log in map(logging.getLogger, DASK_LOGS):
             stack.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL + 1)
         try:
