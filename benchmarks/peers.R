@@ -72,6 +72,25 @@ works <- list(
     )
   },
 
+  # The size for a power of 0.9 at 0.1 sd, and the futility z values, with beta spent likewise.
+  beta = function(looks) {
+    report(
+      "rpact",
+      function() {
+        design <- rpact::getDesignGroupSequential(
+          kMax = looks, alpha = 0.025, beta = 0.1, typeOfDesign = "asOF",
+          typeBetaSpending = "bsOF", bindingFutility = FALSE
+        )
+        size <- rpact::getSampleSizeMeans(
+          design,
+          groups = 1, alternative = 0.1, stDev = 1, normalApproximation = TRUE
+        )
+        c(ceiling(size$maxNumberOfSubjects), design$futilityBounds)
+      },
+      identity
+    )
+  },
+
   # The power of five looks of 20 patients under that boundary, at an effect of 0.3 sd.
   simulation = function(trials) {
     design <- rpact::getDesignGroupSequential(kMax = 5, alpha = 0.025, typeOfDesign = "asOF")

@@ -130,6 +130,27 @@ def fisher(per_arm: int) -> Work:
     )
 
 
+def beta_spending(looks: int) -> Work:
+    futility = {"beta": 0.1, "spending": "obrien-fleming"}
+    scenario = rs.read_scenario(
+        {
+            "endpoint": NORMAL.but(alternative=0.1),
+            "stakes": {"prior_effective": 0.2, "loss_ratio": 2},
+            "designs": {"target": {"max_n": 100, "looks": looks, "futility": futility}},
+            "regulators": [{"policy": {"target": SPENDING}}],
+            "sponsors": [{"kind": "selfish"}],
+        }
+    )
+    return Work(
+        f"beta spending and its size, {looks} looks",
+        ("beta", looks),
+        partial(rs.design, scenario, power=0.9),
+        lambda found: [found[0].smallest_size, *found[0].continues[0, :-1]],
+        tolerance=5e-3,  # rpact's looks fall at fractions of a patient
+        target=20,
+    )
+
+
 WORKS = [
     binary(100, target=200),
     binary(1000, target=50_000),
@@ -138,6 +159,8 @@ WORKS = [
     crossings(100),
     spending(5),
     spending(20),
+    beta_spending(3),
+    beta_spending(5),
     simulation(100_000),
     jzs(50),
     fisher(300),

@@ -16,7 +16,7 @@ from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.layout import layout
 from regsim.trials.schema import Rate, checked, validator
 from regsim.trials.simulation import sample
-from regsim.trials.sizing import smallest_size
+from regsim.trials.sizing import PowerCurve
 from regsim.trials.sponsor_type import Effect, SponsorType
 from regsim.trials.statistics.allocated import Allocated
 from regsim.trials.statistics.tables import Tables
@@ -37,12 +37,16 @@ class Protocol:
     size: int
     smallest_size: int | None
     """With `power`, the size that was found; None if none reaches it."""
+    lasting_size: int | None
+    """The size from which every larger trial reaches it too. On counts, power is a sawtooth."""
+    better: str
+    """The side of the null on which a drug helps: "higher", "lower" or "either"."""
     looks: Ints
     scale: str
     critical: Floats
-    """The z, t or count of successes that wins approval, toward the alternative."""
+    """The z, t or count of successes that stops the trial with approval."""
     critical_other_side: Floats
-    """The same in the other tail, where there are two sides."""
+    """Where it stops in the other tail: for harm, or if either side is better, with approval."""
     p: Floats
     """The one-sided nominal p-value of `critical`."""
     likelihood_ratio: Floats
@@ -79,15 +83,16 @@ class Protocol:
 
     @property
     def gives_up_edges(self) -> Floats:
-        """The ends of `continues` that are not where approval starts, and NaN elsewhere."""
-        step = 1.0 if self._trial.statistic.discrete else 1e-9
-        wins = [
-            abs(self.continues - edge) <= step for edge in (self.critical, self.critical_other_side)
-        ]
-        at_limit = self._trial.statistic.discrete & (
-            (self.continues == 0) | (self.continues == self.looks)
-        )
-        return np.where(wins[0] | wins[1] | at_limit | (not self.gives_up), np.nan, self.continues)
+        """Where stops other than `critical` and its other side begin, and NaN elsewhere."""
+        statistic, edges = self._trial.statistic, self.continues
+        if not self.gives_up:
+            return np.full_like(edges, np.nan)
+        if statistic.discrete:  # the first count beyond each end
+            edges = edges + statistic.direction * np.resize([-1, 1], (len(edges), 1))
+            edges[(edges < 0) | (edges > self.looks)] = np.nan
+        for known in (self.critical, self.critical_other_side):
+            edges = np.where(abs(edges - known) <= 1e-9, np.nan, edges)
+        return edges
 
     def sample_paths(self, truth: Effect, trials: int, seed: int = 1) -> Floats:
         """The statistic of sampled trials at each look, and NaN after they stop."""
@@ -108,11 +113,12 @@ def design(scenario: ScenarioLike, power: float | None = None) -> list[Protocol]
     for (name, design), threshold in zip(scenario.designs.items(), thresholds, strict=True):
         for motive, groups in scenario.motives(name).items():
             with naming(f"designs.{name}"):
-                sized = None
+                sizes = None
                 if power and threshold != np.inf:
-                    sized = smallest_size(design, scenario.endpoint, threshold, power, motive)
-                trial = scenario.trial(sized or design)
-                protocols.append(_protocol(name, groups, trial, threshold, motive, bool(sized)))
+                    curve = PowerCurve(design, scenario.endpoint, threshold, motive)
+                    sizes = curve.sizes_for(power)
+                trial = scenario.trial(design.resized(sizes[0]) if sizes else design)
+                protocols.append(_protocol(name, groups, trial, threshold, motive, sizes))
     return protocols
 
 
@@ -122,7 +128,7 @@ def _protocol(
     trial: Trial,
     threshold: ThresholdLike,
     motive: SponsorType,
-    sized: bool,
+    sizes: tuple[int, int] | None,
 ) -> Protocol:
     test_statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
     boundary, sampling = trial.boundary(region, sponsor=motive), DEFAULT_SAMPLING.for_trial(trial)
@@ -133,15 +139,18 @@ def _protocol(
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
     if isinstance(test_statistic, Tables):
         caveats.append(
-            "A z converts to a ratio and an effect only roughly: the rows give them for a control "
-            "arm with the events that it expects. The chances are exact, over both arms' counts."
+            "With two arms, a result's worth depends on both counts. Each row converts between z, "
+            "ratio and effect for a control arm with the events that it expects, and says "
+            '"none" if nothing would then win. The chances are exact, over every result.'
         )
     return Protocol(
         name=name,
         sponsors=groups if trial.design.personal or trial.design.steerable else [],
         threshold=threshold,
         size=trial.design.size,
-        smallest_size=trial.design.size if sized else None,
+        smallest_size=sizes[0] if sizes else None,
+        lasting_size=sizes[1] if sizes else None,
+        better=trial.endpoint.better,
         looks=looks,
         scale=test_statistic.scale_name,
         **layout(trial, region, boundary)._asdict(),

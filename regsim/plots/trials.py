@@ -24,13 +24,19 @@ def boundaries(protocols: list[Protocol]) -> Figure:
         beyond = [_boundary(panel, each) for panel, each in zip(panels, protocols, strict=False)]
         for panel in panels[len(protocols) :]:
             panel.set_axis_off()
+        better = protocols[0].better
+        side = "on either side" if better == "either" else f"{better} is better"
         key = {
-            "wins approval": Line2D([], [], color=BLACK, lw=2),
+            f"wins approval ({side})": Line2D([], [], color=BLACK, lw=2),
             "the drug works": Line2D([], [], color=GREEN),
             "it is useless": Line2D([], [], color=VERMILION),
         }
+        if better != "either" and any(
+            np.isfinite(each.critical_other_side).any() for each in protocols
+        ):
+            key["shows harm"] = Line2D([], [], color=BLACK, ls=":")
         if any(each.gives_up for each in protocols):
-            key["other stops"] = Line2D([], [], color=GREY, ls="--")
+            key["other stops"] = Line2D([], [], color=GREY, ls="--", marker="x")
         if any(beyond):
             key["off the scale"] = Line2D([], [], color=GREY, ls="", marker="^", fillstyle="none")
         legend(figure, key)
@@ -40,7 +46,7 @@ def boundaries(protocols: list[Protocol]) -> Figure:
 def _boundary(panel: Axes, protocol: Protocol) -> bool:
     """Returns whether any path ends off the scale."""
     looks, few = protocol.looks, len(protocol.looks) <= 20
-    # Counts climb steadily whatever the drug does, so show their lead over what the null expects.
+    # Counts climb steadily whatever the drug does, so show their excess over what the null expects.
     counts = protocol.scale == "successes"
     expected = looks * protocol.hypotheses[0] if counts else 0 * looks
     # A heavy-tailed prior must not flatten the picture.
@@ -57,18 +63,28 @@ def _boundary(panel: Axes, protocol: Protocol) -> bool:
         panel.plot(looks[last][off], ends[off], "^", color=colour, fillstyle="none")
         reach += [*ends, *np.nanpercentile(paths, [1, 99])]
         beyond |= off.any()
-    marks: Any = {"marker": "_", "ms": 22, "mew": 2} if len(looks) == 1 else {"marker": "." * few}
-    for edge in (protocol.critical, protocol.critical_other_side):
-        panel.plot(looks[shown], (edge - expected)[shown], color=BLACK, lw=1.8, **marks)
+    dot = "." if few else ""
+    lone = np.count_nonzero(~np.isnan(protocol.critical)) == 1
+    marks: Any = {"marker": "_", "ms": 22, "mew": 2} if lone else {"marker": dot}
+    for edge, wins in (
+        (protocol.critical, True),
+        (protocol.critical_other_side, protocol.better == "either"),
+    ):
+        style = marks if wins else {"ls": ":", "marker": dot}
+        panel.plot(looks[shown], (edge - expected)[shown], color=BLACK, lw=1.8, **style)
         # With many looks, the first critical values can be far above anything that happens.
         heights = (edge - expected)[0 if few else -1 :].clip(-farthest, farthest)
         reach += [value for value in heights if not math.isnan(value)]
     for edge in protocol.gives_up_edges:
-        panel.plot(looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="." * few)
+        panel.plot(
+            looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="x" if few else ""
+        )
     margin = 0.15 * (np.ptp(reach) or 1)
     panel.set_ylim(min(*reach, 0) - margin, max(*reach, 0) + margin)
-    scale = "successes above the null's mean" if counts else f"{protocol.scale} statistic"
-    ratio = isinstance(protocol.threshold, float) and protocol.threshold < math.inf
-    title = f"{protocol.label}: {'ratio ' * ratio}{threshold_text(protocol.threshold)}"
+    scale = "successes above the null's mean" if counts else f"{protocol.scale}, toward benefit"
+    needs = threshold_text(protocol.threshold)
+    if isinstance(protocol.threshold, float) and protocol.threshold < math.inf:
+        needs = f"ratio {needs}"
+    title = f"{protocol.label}: {needs}"
     panel.set(xlabel="n", ylabel=scale, title=fitted(title, 42))
     return bool(beyond)

@@ -18,6 +18,9 @@ from regsim.trials.thresholds import Threshold
 
 SMALLEST_SHAPE_ALPHA = 1e-9  # a shape is fitted to crossing chances, which are good to about 1e-13
 
+SpendingFunction = Literal["pocock", "obrien-fleming", "hwang-shih-decani"]
+Gamma = Annotated[Number, Field(ge=-40, le=40)]
+
 
 class AlphaRule(Threshold):
     """A boundary whose false approvals total `alpha`, half on each side if there are two.
@@ -90,8 +93,8 @@ class Shape(AlphaRule):
 class Spending(AlphaRule):
     """Error spending (Lan and DeMets, "Discrete sequential boundaries for clinical trials")."""
 
-    spending: Literal["pocock", "obrien-fleming", "hwang-shih-decani"]
-    gamma: Annotated[Number, Field(ge=-40, le=40)] | None = None
+    spending: SpendingFunction
+    gamma: Gamma | None = None
 
     @model_validator(mode="after")
     def _gamma_fits(self) -> Self:
@@ -117,11 +120,14 @@ class Spending(AlphaRule):
         return np.exp(self._log_spent(information))
 
     def critical_z(self, information: Floats) -> Floats:
+        return self.critical_z_above(information, np.full(len(information), -np.inf))
+
+    def critical_z_above(self, information: Floats, floor: Floats) -> Floats:
         log_errors = self._log_spent(information)
         with np.errstate(divide="ignore"):  # a look with nothing left to spend needs z = inf
             log_errors[1:] += np.log(-np.expm1(np.minimum(log_errors[:-1] - log_errors[1:], 0)))
         alone = -scipy.special.ndtri_exp(log_errors)
-        return scores.spending_z(information, np.exp(log_errors), alone, self.sides)
+        return scores.spending_z(information, np.exp(log_errors), alone, self.sides, floor)
 
 
 _NAMES = {

@@ -13,8 +13,9 @@ from regsim.trials.alpha_rules import AlphaRule
 from regsim.trials.arrays import Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.endpoints import Binary, Endpoint
+from regsim.trials.futility import BetaSpending, Futility, FutilityLike
 from regsim.trials.plan import AnalysisPlan
-from regsim.trials.schema import Kind, Positive, Rate, Size, validator
+from regsim.trials.schema import Kind, Positive, Size, validator
 from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
 from regsim.trials.statistics.counts import Counts
 from regsim.trials.thresholds import Threshold
@@ -85,7 +86,11 @@ class Design(Kind):
 
     def chosen(self, size: int) -> Self:
         """The design of a sponsor who takes one of its sizes."""
-        return self if len(self.sizes) == 1 else self.but(**{self.size_key: size})
+        return self if len(self.sizes) == 1 else self.but(**self._ending_at(size))
+
+    def _ending_at(self, size: int) -> dict[str, Any]:
+        """The fields that change when a sponsor takes this size."""
+        return {self.size_key: size}
 
     @property
     def steerable(self) -> bool:
@@ -113,6 +118,10 @@ class Design(Kind):
 
     def check_threshold(self, threshold: Threshold) -> None:
         """Refuse a threshold for which the design has no meaning."""
+
+    def caveats(self, trial: AnalysisPlan) -> list[str]:
+        """The approximations behind its stopping rule, as sentences."""
+        return []
 
 
 class Fixed(Design):
@@ -166,10 +175,10 @@ class _WithLooks(Design):
             sizes = np.array(self.looks + last)
         return sizes if self.min_n == 1 else sizes[sizes >= self.min_n]
 
-    def chosen(self, size: int) -> Self:
-        if self.looks is None or isinstance(self.max_n, int):
-            return super().chosen(size)
-        return self.but(max_n=size, looks=[n for n in self.schedule().tolist() if n <= size])
+    def _ending_at(self, size: int) -> dict[str, Any]:
+        if self.looks is None:
+            return super()._ending_at(size)
+        return {"max_n": size, "looks": [n for n in self.schedule().tolist() if n <= size]}
 
     def resized(self, size: int) -> Self:
         """Looks keep their places as shares of the trial, and `min_n` stays."""
@@ -184,22 +193,43 @@ class Target(_WithLooks):
 
     stop_at: Positive | None = None
     """The ratio to stop at (the paper's c), if it is not to follow the threshold."""
-    futility: Rate | None = None
-    """Give up when the ratio is at or below this."""
+    futility: FutilityLike | None = None
+    """Give up when the ratio is at or below this, or by a rule on z, successes or beta."""
 
-    monotone = True
     follows_ratio = True
+
+    @property
+    def monotone(self) -> bool:  # type: ignore[override]
+        """Beta that is spent beside a higher threshold goes further, and lets more trials win."""
+        return not (isinstance(self.futility, BetaSpending) and self.follows_goal())
 
     @model_validator(mode="after")
     def _stops_fit(self) -> Self:
-        if self.stop_at and self.futility and self.stop_at <= self.futility:
+        if isinstance(self.futility, Futility):
+            self.futility.check_looks(len(self.schedule()) - 1)
+        elif self.stop_at and self.futility and self.stop_at <= self.futility:
             raise InputError(f"stop_at ({self.stop_at:g}) must exceed futility ({self.futility:g})")
         return self
+
+    def check_endpoint(self, endpoint: Endpoint) -> None:
+        if isinstance(self.futility, Futility):
+            self.futility.check_endpoint(endpoint)
+
+    def caveats(self, trial: AnalysisPlan) -> list[str]:
+        return self.futility.caveats(trial) if isinstance(self.futility, Futility) else []
+
+    def _ending_at(self, size: int) -> dict[str, Any]:
+        changes = super()._ending_at(size)
+        if isinstance(self.futility, Futility):
+            changes["futility"] = self.futility.first(int(self.schedule().searchsorted(size)))
+        return changes
 
     def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
         if self.stop_at is not None:
             goal = trial.ratio_region(self.stop_at)
         rule = Boundary.to_the_end(trial.looks).stop_within(goal)
+        if isinstance(self.futility, Futility):
+            return rule.stop_outside(self.futility.hopeful(trial, self.schedule(), goal))
         return rule.stop_outside(trial.region_above(self.futility)) if self.futility else rule
 
     def follows_goal(self) -> bool:

@@ -54,7 +54,7 @@ def layout(trial: AnalysisPlan, region: Region, boundary: Boundary) -> Layout:
         p = on_scale(statistic.nominal_p, least)
     with np.errstate(over="ignore"):
         ratio = np.exp(on_scale(statistic.log_lr, least))
-    effect = on_scale(statistic.estimate, least)
+        effect = on_scale(statistic.estimate, least)
     return Layout(critical, other_side, p, ratio, effect, np.array(continues))
 
 

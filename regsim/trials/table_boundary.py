@@ -18,37 +18,31 @@ Measure = Callable[[int, Floats, Ints], Floats]
 
 
 class TableRegion(Region):
-    """Per look, the tables below `lower` on one scale, or at or above `upper` on another."""
+    """Per look, the tables whose place on a scale is below `lower`, or at or above `upper`."""
 
-    scales: tuple[int, int]
+    scale: int
     looks: Ints
     measure: Measure
 
-    def __new__(
-        cls, cuts: Region, scales: tuple[int, int], looks: Ints, measure: Measure
-    ) -> "TableRegion":
+    def __new__(cls, cuts: Region, scale: int, looks: Ints, measure: Measure) -> Self:
         region = super().__new__(cls, *cuts)
-        region.scales, region.looks, region.measure = scales, looks, measure
+        region.scale, region.looks, region.measure = scale, looks, measure
         return region
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TableRegion, (Region(*self), self.scales, self.looks, self.measure)
+        return TableRegion, (Region(*self), self.scale, self.looks, self.measure)
 
     def upper_part(self) -> "TableRegion":
-        return TableRegion(Region.above(self.upper), self.scales, self.looks, self.measure)
+        return TableRegion(Region.above(self.upper), self.scale, self.looks, self.measure)
 
     def holds(self, look: Ints, statistic: Floats) -> Bools:
-        n = self.looks[look]
-        within = self.measure(self.scales[1], statistic, n) >= self.upper[look]
-        if self.lower.max() > -np.inf:
-            within |= self.measure(self.scales[0], statistic, n) < self.lower[look]
-        return within
+        return super().holds(look, self.measure(self.scale, statistic, self.looks[look]))
 
     def relabel(self, boundary: Boundary, table: Labels) -> "TableBoundary":
-        edged, upper = TableBoundary.of(boundary).with_edge(self.scales[1], self.upper)
+        edged, upper = TableBoundary.of(boundary).with_edge(self.scale, self.upper)
         lower = None
         if self.lower.max() > -np.inf:
-            edged, lower = edged.with_edge(self.scales[0], self.lower)
+            edged, lower = edged.with_edge(self.scale, self.lower)
         passed = np.arange(edged.labels.shape[1])
         within = passed >> upper & 1
         if lower is not None:

@@ -85,11 +85,11 @@ def _positive_ratio(value: Any) -> float:
     return ratio
 
 
-def _by_look(entry: Callable[[Any], float]) -> PlainValidator:
-    """One entry, or a list of them. Any entry may be inf."""
+def by_look(entry: Callable[[Any], float], never: float = math.inf) -> PlainValidator:
+    """One entry, or a list of them. Any entry may be `never`, for a look without a cut."""
 
     def or_infinite(value: Any) -> float:
-        return math.inf if number(value) == math.inf else entry(value)
+        return never if number(value) == never else entry(value)
 
     def validate(value: Any) -> float | tuple[float, ...]:
         if not isinstance(value, list | tuple | np.ndarray):
@@ -140,7 +140,7 @@ def _shortened(entries: tuple[float, ...]) -> str:
 class Ratio(_Schedule):
     """A likelihood ratio of `ratio` or more."""
 
-    ratio: Annotated[Entries, _by_look(_positive_ratio)]
+    ratio: Annotated[Entries, by_look(_positive_ratio)]
 
     kind_key = "ratio"
 
@@ -162,7 +162,7 @@ class PValue(_Schedule):
     """An unadjusted p-value of `p` or less."""
 
     kind: ClassVar[str] = "p"
-    p: Annotated[Entries, _by_look(validator(Rate))]
+    p: Annotated[Entries, by_look(validator(Rate))]
     sides: Literal[1, 2] = 1
 
     kind_key = "p"
@@ -180,7 +180,7 @@ class ZValue(_Schedule):
     """A z statistic of `z` or more, toward the better side. On counts it is the score statistic."""
 
     kind: ClassVar[str] = "z"
-    z: Annotated[Entries, _by_look(validator(Number))]
+    z: Annotated[Entries, by_look(validator(Number))]
     sides: Literal[1, 2] = 1
 
     kind_key = "z"
@@ -200,9 +200,7 @@ class ZValue(_Schedule):
 class Successes(_Schedule):
     """At least this many successes in one arm; where lower is better, at most this many."""
 
-    successes: Annotated[
-        Entries, _by_look(validator(Annotated[Number, Field(ge=0, multiple_of=1)]))
-    ]
+    successes: Annotated[Entries, by_look(validator(Annotated[Number, Field(ge=0, multiple_of=1)]))]
 
     kind_key = "successes"
 

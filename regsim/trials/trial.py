@@ -128,7 +128,7 @@ class Trial(AnalysisPlan):
 
     def caveats(self, threshold: ThresholdLike | None = None) -> list[str]:
         """The approximations behind this trial's chances, as sentences."""
-        caveats = self.endpoint.caveats(self.statistic)
+        caveats = self.endpoint.caveats(self.statistic) + self.design.caveats(self)
         if threshold is not None:
             caveats += as_threshold(threshold).caveats(self)
         return caveats

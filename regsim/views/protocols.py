@@ -17,17 +17,30 @@ def protocols_view(
 ) -> list[Section]:
     sections = [_looks(each, every_look) for each in protocols]
     caveats = dict.fromkeys(caveat for each in protocols for caveat in each.caveats)
-    key = (
-        "Each row is the least result that wins approval. p is one-sided and nominal. "
-        "H0 is the null, H1 the alternative, and ± a standard error."
-    )
+    key = [
+        "Each row is the least result that stops the trial with approval. p is one-sided and "
+        "nominal. H0 is the null, H1 the alternative, and ± a standard error.",
+        *_on_sides(protocols),
+    ]
     sizes = [] if power is None else [_on_size(each, power) for each in protocols]
     return [
         *sections,
         Section("Power and size", [_summary(each) for each in protocols], sizes),
         _allocations(protocols),
-        Section("Notes", sentences=[key, *caveats]),
+        Section("Notes", sentences=[*key, *caveats]),
     ]
+
+
+def _on_sides(protocols: list[Protocol]) -> list[str]:
+    better = protocols[0].better
+    if better == "either":
+        return ["An effect on either side of the null counts, so the other side also wins."]
+    sentences = [f"A {better} effect is better."]
+    if protocols[0].scale != "successes":
+        sentences[0] = f"A {better} effect is better, and gives a larger {protocols[0].scale}."
+    if any(np.isfinite(each.critical_other_side).any() for each in protocols):
+        sentences.append("A result on the other side is evidence of harm, and is never approved.")
+    return sentences
 
 
 def _looks(protocol: Protocol, every_look: bool) -> Section:
@@ -48,6 +61,7 @@ def _looks(protocol: Protocol, every_look: bool) -> Section:
             f"at most {50 / protocol.trials**0.5:.2f} points."
         )
     digits = ".0f" if protocol.scale == "successes" else ".4f"
+    gives_up = protocol.gives_up
     rows = [
         {
             "n": f"{protocol.looks[look]:,}",
@@ -56,7 +70,7 @@ def _looks(protocol: Protocol, every_look: bool) -> Section:
             "p": _number(protocol.p[look], ".3g"),
             "ratio": _number(protocol.likelihood_ratio[look], ".4g"),
             "effect": _number(protocol.effect[look], ".4g"),
-            "goes on": _ranges(protocol.continues[:, look], digits) * protocol.gives_up,
+            "goes on": _ranges(protocol.continues[:, look], digits) if gives_up else "",
             "stop H0": percent(stopping[0, row]),
             "stop H1": percent(stopping[1, row]),
             "win H0": percent(approving[0, row]),
@@ -65,8 +79,9 @@ def _looks(protocol: Protocol, every_look: bool) -> Section:
         for row, look in enumerate(shown)
     ]
     needs = "banned" if protocol.threshold == math.inf else threshold_text(protocol.threshold)
-    ratio = "likelihood ratio " * (isinstance(protocol.threshold, float) and needs != "banned")
-    return Section(f"{protocol.label}: {ratio}{needs}", rows, notes, labels=0)
+    if isinstance(protocol.threshold, float) and needs != "banned":
+        needs = f"likelihood ratio {needs}"
+    return Section(f"{protocol.label}: {needs}", rows, notes, labels=0)
 
 
 def _number(value: float, digits: str) -> str:
@@ -104,8 +119,11 @@ def _on_size(each: Protocol, power: float) -> str:
         return (
             f"No size within the limits gives {each.label} a power of {power:g}; it is unchanged."
         )
-    about = "about " * bool(each.approval_se.any())
-    return f"{each.label} first reaches a power of {power:g} at {about}n = {each.smallest_size:,}."
+    about = "about " if each.approval_se.any() else ""
+    first = f"{each.label} first reaches a power of {power:g} at {about}n = {each.smallest_size:,}"
+    if each.lasting_size == each.smallest_size:
+        return f"{first}."
+    return f"{first}. Some larger trials fall short; it holds from n = {each.lasting_size:,} on."
 
 
 def _allocations(protocols: list[Protocol]) -> Section:
@@ -116,7 +134,8 @@ def _allocations(protocols: list[Protocol]) -> Section:
             "right guesses": share_text(audit.predictability, audit.predictability_se),
             "arm gap": figure(audit.arm_imbalance, audit.arm_imbalance_se, 1),
             "covariate gap": figure(audit.covariate_imbalance, audit.covariate_imbalance_se, 1)
-            * bool(audit.covariate_imbalance),
+            if audit.covariate_imbalance
+            else "",
             "power": share_text(each.approval[1], each.approval_se[1]),
             "worse treated": figure(audit.worse_treated, audit.worse_treated_se, 1),
         }
@@ -127,4 +146,4 @@ def _allocations(protocols: list[Protocol]) -> Section:
         "Simulated, for a drug that works. A gap is the difference in the arms' sizes, overall "
         "or within half of a covariate. Worse treated counts patients per trial."
     )
-    return Section("Allocation rules", rows, [key] * bool(rows))
+    return Section("Allocation rules", rows, [key] if rows else [])

@@ -25,6 +25,7 @@ SHAPES = one_of(1, 0.5, 20)
 SIDES = {"sides": one_of(1, 2)}
 SIZES = one_of(12, 25, 6, 18, 4, 9, 5, 15, 3, 1)
 POSITIVE = {"positive": st.booleans()}
+UNEQUAL = {"allocation_ratio": one_of(2, "1/3")}
 EFFECTS = st.one_of(
     one_of(0.5, -0.8, 0.01, 6),
     table(POSITIVE, prior="normal", mean=one_of(0, 0.5, -1), sd=one_of(0.5, 0.01, 10)),
@@ -39,8 +40,11 @@ ENDPOINTS = {
         {"hidden": one_of(0.3), "measured": one_of(0.4), "slope": one_of(0.3)},
         kind="normal", null=0, alternative=one_of(0.5, -1), sd=1, arms=2, covariates=one_of(1, 3),
     ),
-    "rates": RATE_PAIRS.map(lambda p: {"kind": "rates", "null": p[0], "alternative": p[1]}),
-    "survival": table(kind="survival", alternative=one_of(0.5, 0.99, 3)),
+    "rates": RATE_PAIRS.flatmap(lambda p: table(
+        UNEQUAL | {"control": RATES, "test": one_of("score")},
+        kind="rates", null=p[0], alternative=p[1],
+    )),
+    "survival": table(UNEQUAL, kind="survival", alternative=one_of(0.5, 0.99, 3)),
 }  # fmt: skip
 ALLOCATIONS = table(
     rule=one_of("simple", "blocks", "biased-coin", "minimisation", "discretion", "admissible")
@@ -52,6 +56,9 @@ THRESHOLDS = st.one_of(
     table(SIDES, alpha=ALPHAS, shape=one_of("pocock", "obrien-fleming")),
     table(SIDES, alpha=ALPHAS, spending=one_of("pocock", "obrien-fleming")),
     table(SIDES, alpha=ALPHAS, spending="hwang-shih-decani", gamma=one_of(-4, 0, 2)),
+)
+FUTILITY = one_of(
+    0.1, 0.9, {"z": 0}, {"z": [-1]}, {"successes": 1}, {"beta": 0.2, "spending": "pocock"}
 )
 COSTS = rarely(one_of(0.001, 0.05, 2))
 STAKES = table(
@@ -70,7 +77,7 @@ def designs(family):
         table(
             kind="target", max_n=SIZES, allocation=allocation, stop_at=rarely(one_of(8, 1.5)),
             looks=st.none() | one_of(2, 1, [2, 4]), min_n=rarely(one_of(2, 4)),
-            futility=rarely(one_of(0.1, 0.9)),
+            futility=rarely(FUTILITY),
         ),
     ]  # fmt: skip
     if family in ("binary", "beta"):

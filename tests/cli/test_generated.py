@@ -110,11 +110,11 @@ def test_every_command_answers_or_refuses(regsim):
     answered = set()
 
     @settings(
-        max_examples=100, derandomize=True, deadline=None, database=None,
+        max_examples=15, derandomize=True, deadline=None, database=None,
         suppress_health_check=list(HealthCheck), phases=[Phase.generate],
     )  # fmt: skip
-    @given(st.sampled_from(list(CHECKS)), st.sampled_from(list(ENDPOINTS)), st.data())
-    def feed(command, family, data):
+    @given(st.sampled_from(list(CHECKS)), st.data())
+    def feed(family, command, data):
         arguments, has_answer = check_command(
             regsim, command, data.draw(scenarios(family)), data.draw
         )
@@ -123,5 +123,6 @@ def test_every_command_answers_or_refuses(regsim):
             if family in ("binary", "beta"):  # these are quick enough to run again for the text
                 check_text(regsim(*arguments))
 
-    feed()
+    for family in ENDPOINTS:  # in turn, so that none depends on being drawn
+        feed(family)
     assert answered == {*CHECKS, *ENDPOINTS}

@@ -27,6 +27,50 @@ def test_without_costs_free_stopping_wins_the_selfish_what_the_target_design_doe
     assert selfish.approval == pytest.approx(target.approval, abs=1e-10)
 
 
+def one_design(design, threshold, endpoint=None):
+    return {
+        "endpoint": endpoint or {"kind": "binary", "null": 0.1, "alternative": 0.3},
+        "stakes": {"prior_effective": 0.2, "loss_ratio": 2},
+        "designs": {"target": design},
+        "regulators": [{"policy": {"target": threshold}}],
+        "sponsors": [{"kind": "selfish"}],
+    }
+
+
+def test_no_win_is_shown_where_the_trial_goes_on():
+    simon = {"max_n": 29, "looks": [10], "futility": {"successes": [1]}}
+    for design, threshold in (simon, {"successes": ["inf", 6]}), (simon | {"stop_at": 1e30}, 2):
+        (found,) = rs.design(one_design(design, threshold))
+        rows = protocols_view([found])[0].rows
+        assert [(row["successes"], row["goes on"]) for row in rows] == [
+            ("none", "2 to 10"),
+            ("6", ""),
+        ]
+        assert np.array_equal(found.gives_up_edges[:, 0], [1, np.nan], equal_nan=True)
+
+
+def test_a_sawtooth_gives_both_sizes():
+    """For 20% against 40% at p ≤ 0.025, SciPy's binomial tails give these."""
+    n = np.arange(1, 200)
+    enough = stats.binom.sf(stats.binom.isf(0.025, n, 0.2), n, 0.4) >= 0.8
+    first, lasting = n[enough][0], n[~enough][-1] + 1
+    endpoint = {"kind": "binary", "null": 0.2, "alternative": 0.4}
+    found = rs.design(one_design({"kind": "fixed", "n": 9}, {"p": 0.025}, endpoint), power=0.8)
+    assert protocols_view(found, 0.8)[1].sentences == [
+        f"target first reaches a power of 0.8 at n = {first}. Some larger trials fall short; it "
+        f"holds from n = {lasting} on."
+    ]
+
+
+def test_the_other_side_is_called_harm():
+    endpoint = {"kind": "survival", "alternative": 0.7}
+    found = rs.design(one_design({"max_n": 200, "looks": 2}, {"p": 0.05, "sides": 2}, endpoint))
+    assert protocols_view(found)[-1].sentences[1:3] == [
+        "A lower effect is better, and gives a larger z.",
+        "A result on the other side is evidence of harm, and is never approved.",
+    ]
+
+
 def test_the_selfish_give_up_and_humanitarians_sample_on():
     rules = {each.label: each for each in rs.design("free-stopping")}
     selfish, humanitarian = rules["free (selfish)"], rules["free (humanitarian)"]

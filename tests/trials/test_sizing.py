@@ -8,12 +8,13 @@ import pytest
 from scipy import stats
 
 import regsim as rs
-from regsim.trials.sizing import smallest_size
+from regsim.trials.sizing import PowerCurve
 
 BINARY = rs.Binary(null=0.3, alternative=0.55)
 NORMAL = rs.Normal(null=0, alternative=0.4, sd=1)
 P = rs.PValue(p=0.025)
 SPENDING = rs.Spending(alpha=0.025, spending="obrien-fleming")
+BETA = {"beta": 0.1, "spending": "obrien-fleming"}
 CASES = {
     "a sawtooth": (rs.Fixed(n=10), BINARY, P),
     "starting too large": (rs.Fixed(n=900), BINARY, 8.0),
@@ -22,8 +23,17 @@ CASES = {
     "binary groups": (rs.Target(max_n=30, looks=3), BINARY, SPENDING),
     "normal groups": (rs.Target(max_n=20, looks=4, min_n=8), NORMAL, SPENDING),
     "listed looks": (rs.Target(max_n=100, looks=[30, 70]), NORMAL, SPENDING),
+    "two arms": (rs.Fixed(n=10), rs.Rates(null=0.5, alternative=0.2), P),
+    "two arms, every patient": (rs.Target(max_n=10), rs.Rates(null=0.7, alternative=0.2), 8.0),
+    "beta on counts": (rs.Target(max_n=30, looks=3, futility=BETA), BINARY, SPENDING),
+    "levels by look": (rs.Target(max_n=40, looks=[38, 39]), NORMAL, rs.ZValue(z=[3, 2.5, 2])),
     "Student's t": (rs.Fixed(n=3), NORMAL.but(sd="unknown", alternative=0.9, arms=2), P),
 }
+
+
+def smallest_size(design, endpoint, threshold, power):
+    sizes = PowerCurve(design, endpoint, threshold).sizes_for(power)
+    return sizes and design.resized(sizes[0])
 
 
 @pytest.mark.parametrize(("design", "endpoint", "threshold"), CASES.values(), ids=CASES)
@@ -36,6 +46,45 @@ def test_the_size_is_the_first_that_a_plain_scan_finds(design, endpoint, thresho
             return False
 
     assert smallest_size(design, endpoint, threshold, power).size == next(filter(enough, count(1)))
+
+
+@pytest.mark.parametrize(
+    ("design", "endpoint", "threshold"),
+    [
+        (rs.Fixed(n=10), BINARY, P),
+        (rs.Fixed(n=10), rs.Binary(null=0.5, alternative=0.6), 8.0),
+        (rs.Fixed(n=10), rs.Binary(null=0.01, alternative=0.04), P),
+        (rs.Target(max_n=30, looks=3, futility=BETA), BINARY, SPENDING),
+        (rs.Fixed(n=10), rs.Rates(null=0.5, alternative=0.2, allocation_ratio=3), P),
+    ],
+)
+@pytest.mark.parametrize("power", [0.7, 0.8, 0.9])
+def test_power_holds_from_the_lasting_size_and_no_sooner(design, endpoint, threshold, power):
+    curve = PowerCurve(design, endpoint, threshold)
+    first, lasting = curve.sizes_for(power)
+    enough = np.array([curve.power(size) >= power for size in range(1, 2 * lasting + 50)])
+    assert (first, lasting) == (enough.argmax() + 1, np.flatnonzero(~enough).max() + 2)
+
+
+# rpact 4.4.0: getSampleSizeMeans for getDesignGroupSequential with non-binding futility.
+@pytest.mark.parametrize(
+    ("looks", "beta", "spending", "effect", "size"),
+    [
+        (3, 0.1, "obrien-fleming", 0.25, 178.1039241),
+        (5, 0.1, "obrien-fleming", 0.1, 1155.152972),
+        (4, 0.2, "pocock", 0.15, 503.0253473),
+    ],
+)
+def test_beta_spending_needs_the_size_that_rpact_finds(looks, beta, spending, effect, size):
+    design = rs.Target(max_n=50, looks=looks, futility={"beta": beta, "spending": spending})
+    curve = PowerCurve(design, NORMAL.but(alternative=effect), SPENDING.but(spending=spending))
+    # rpact's looks fall at fractions of a patient, so a size may round either way.
+    assert curve.sizes_for(1 - beta) == pytest.approx((size, size), abs=1)
+
+
+def test_cuts_on_successes_are_not_resized():
+    with pytest.raises(rs.InputError, match="power: a cut on successes holds only at the sizes"):
+        PowerCurve(rs.Fixed(n=20), BINARY, rs.Successes(successes=11))
 
 
 def test_a_z_test_needs_the_textbook_size():

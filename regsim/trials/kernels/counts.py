@@ -156,8 +156,13 @@ def endings(looks: Ints, cuts: Floats, labels: Labels) -> tuple[Ints, Floats, In
 
 
 @kernel
-def spending_cuts(looks: Ints, rate: float, allowance: Floats, sides: int) -> tuple[Floats, Floats]:
-    """The most lenient cuts that keep each side's error so far within `allowance` at each look."""
+def spending_cuts(
+    looks: Ints, rate: float, allowance: Floats, sides: int, floor: Floats
+) -> tuple[Floats, Floats]:
+    """The most lenient cuts that keep each side's error so far within `allowance` at each look.
+
+    Trials below `floor` also stop, at no cost.
+    """
     lower, upper = np.full(len(looks), -np.inf), np.empty(len(looks))
     mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
     low = high = n = 0
@@ -165,6 +170,9 @@ def spending_cuts(looks: Ints, rate: float, allowance: Floats, sides: int) -> tu
     for look in range(len(looks)):
         low, high = _advance(mass, spare, low, high, n, looks[look], rate, 1 - rate, 0.0)
         n = looks[look]
+        while low < high and low < floor[look]:
+            mass[low] = 0.0
+            low += 1
         while low < high and spent_above + mass[high - 1] <= allowance[look]:
             high -= 1
             spent_above += mass[high]

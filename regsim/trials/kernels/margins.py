@@ -17,7 +17,8 @@ from regsim.trials.arrays import Floats, Ints, kernel
 LOG_RATIO = 0  # the log likelihood ratio
 UPPER_TAIL = 1  # minus the log of the null chance of this count or more
 LOWER_TAIL = 2  # the log of the null chance of this count or fewer
-SCORE = 3  # the z of the score test
+EXACT = 3  # the log of twice the smaller tail, negated if it is the upper; 0 if neither is small
+SCORE = 4  # the z of the score test
 
 _BEYOND = 1e300  # the evidence of a count that no table has; it falls short of an infinite cut
 _LOG_FACTORIALS = np.array([math.lgamma(k + 1) for k in range(2048)])
@@ -164,11 +165,21 @@ def _of_test(
     if scale == SCORE:
         return _score(treated, control, total, count, hypotheses.null_difference)
     odds_ratio = hypotheses.null_odds_ratio
-    if scale == UPPER_TAIL:
-        return -_log_at_least(treated, control, total, count, odds_ratio, log_sum)
+    upper = treated, control, total, count, odds_ratio, log_sum
     # Few among the treated is many among the controls.
     swapped = log_sum - total * math.log(odds_ratio)
-    return _log_at_least(control, treated, total, total - count, 1 / odds_ratio, swapped)
+    lower = control, treated, total, total - count, 1 / odds_ratio, swapped
+    if scale == UPPER_TAIL:
+        return -_log_at_least(*upper)
+    if scale == LOWER_TAIL:
+        return _log_at_least(*lower)
+    # The median is within one of the mode, so farther out only one tail can be small.
+    mode, value = _mode(treated, control, total, odds_ratio), 0.0
+    if count >= mode - 1:
+        value -= min(_log_at_least(*upper) + math.log(2), 0.0)
+    if count <= mode + 1:
+        value += min(_log_at_least(*lower) + math.log(2), 0.0)
+    return value
 
 
 @kernel

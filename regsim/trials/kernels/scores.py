@@ -262,11 +262,13 @@ def _cut_that_spends(
 
 
 @kernel
-def spending_z(information: Floats, errors: Floats, alone: Floats, sides: int) -> Floats:
+def spending_z(
+    information: Floats, errors: Floats, alone: Floats, sides: int, floor: Floats
+) -> Floats:
     """The z values at which each look adds `errors[look]` to each side's false approvals.
 
     `alone` holds the z that would do so with no earlier looks. It bounds the answer, and stands
-    for it where the error is too small for a float.
+    for it where the error is too small for a float. With one side, trials below `floor` also stop.
     """
     z = alone.copy()
     cuts, labels = np.empty((len(z), 2)), np.full((len(z), 3), STOP, np.int8)
@@ -278,7 +280,8 @@ def spending_z(information: Floats, errors: Floats, alone: Floats, sides: int) -
         if look > 0 and errors[look] > 1e-280:
             z[look] = _cut_that_spends(nodes, mass, before, now, errors[look], z[look] * sd) / sd
         if look < len(z) - 1:
-            cuts[look, 0], cuts[look, 1] = -z[look] * sd if sides == 2 else -np.inf, z[look] * sd
+            lowest = -z[look] if sides == 2 else min(floor[look], z[look])
+            cuts[look, 0], cuts[look, 1] = lowest * sd, z[look] * sd
             top = min(z[look], 38.0)  # the density underflows beyond
             nodes, weighted, mass = _pass_look(
                 cuts, labels, look, information, 0.0, top, nodes, weighted

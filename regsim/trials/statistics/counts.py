@@ -22,6 +22,7 @@ from regsim.trials.statistics.statistic import (
     Crossings,
     ErrorBudget,
     Probes,
+    SpentBudget,
     Statistic,
     Stops,
 )
@@ -115,6 +116,12 @@ class Counts(Statistic):
         counts = np.ceil(region.upper).clip(0) + 0.0  # adding zero clears the sign of -0.0
         return np.where(counts <= looks, counts, np.inf)
 
+    def count_spread(self, n: int) -> float:
+        rates = (
+            [self.null, self.alternative] if isinstance(self.alternative, float) else [self.null]
+        )
+        return math.sqrt(n * min(rate * (1 - rate) for rate in rates))
+
     def estimate(self, statistic: Floats, n: Ints) -> Floats:
         return self.reported(statistic, n) / n
 
@@ -172,10 +179,17 @@ class Counts(Statistic):
 
     def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
         """Spend, by the exact distribution, no more by each look than the normal rule does."""
+        return self._spend(looks, rule, self._rates(self.null)[0], np.full(len(looks), -np.inf))
+
+    def beta_region(self, looks: Ints, rule: SpentBudget, goal: Region) -> Region:
+        """The same, for the count of the other outcome."""
+        winning: Floats = looks.astype(float) - np.ceil(goal.upper) + 0.5
+        too_many = self._spend(looks, rule, self._rates(self.alternative)[1], winning).upper
+        return Region.above(looks - too_many)
+
+    def _spend(self, looks: Ints, rule: ErrorBudget, rate: float, floor: Floats) -> Region:
         allowance = rule.spent(looks.astype(float)) * (1 + tie_margin(looks))
-        return Region(
-            *counts.spending_cuts(looks, self._rates(self.null)[0], allowance, rule.sides)
-        )
+        return Region(*counts.spending_cuts(looks, rate, allowance, rule.sides, floor))
 
     def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
         if not isinstance(truth, Prior | Spread):

@@ -23,6 +23,7 @@ from regsim.trials.statistics.statistic import (
     Crossings,
     ErrorBudget,
     Probes,
+    SpentBudget,
     Statistic,
     Stops,
 )
@@ -218,6 +219,13 @@ class Scores(Statistic):
 
     def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
         return self.z_region(looks, rule.critical_z(self._exact_information(looks)), rule.sides)
+
+    def beta_region(self, looks: Ints, rule: SpentBudget, goal: Region) -> Region:
+        information = self._exact_information(looks)
+        expected = self.drift(self.alternative) * np.sqrt(information)
+        winning = -scipy.special.ndtri(self.nominal_p(goal.upper, looks))
+        shortfall = rule.critical_z_above(information, expected - winning)
+        return self.z_region(looks, expected - shortfall, 1)
 
     def _exact_information(self, looks: Ints) -> Floats:
         return within_reach(self.scale.information(looks))

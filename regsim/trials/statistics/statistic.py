@@ -61,6 +61,13 @@ class ErrorBudget(Protocol):
     def spent(self, information: Floats) -> Floats: ...
 
 
+class SpentBudget(ErrorBudget, Protocol):
+    """One that is spent look by look, and so can allow for other stops."""
+
+    def critical_z_above(self, information: Floats, floor: Floats) -> Floats:
+        """The z values that spend it, if trials also stop below the z values `floor`."""
+
+
 class Statistic(ABC):
     """An endpoint's statistic, oriented so that larger values are better."""
 
@@ -107,6 +114,13 @@ class Statistic(ABC):
     def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
         """Where a group-sequential boundary is crossed."""
 
+    @abstractmethod
+    def beta_region(self, looks: Ints, rule: SpentBudget, goal: Region) -> Region:
+        """Where trials go on, if those under the alternative give up as `rule` spends its error.
+
+        Trials within `goal` have stopped, and cannot give up later.
+        """
+
     @property
     def two_sided(self) -> bool:
         """Whether the ratio also grows with evidence of harm."""
@@ -123,6 +137,10 @@ class Statistic(ABC):
     def critical(self, looks: Ints, region: Region) -> Floats:
         """The same as users know it."""
         return self.reported(self.least_within(looks, region), looks)
+
+    def count_spread(self, n: int) -> float:
+        """If it has ties, the least standard deviation that the hypotheses give its count."""
+        raise NotImplementedError
 
     def is_exact(self, looks: Ints) -> bool:
         """Whether `crossings` applies. If not, chances have to be simulated."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from regsim.trials.arms import two_arm_information
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import CONTINUE, Boundary, Region
 from regsim.trials.kernels import margins, tables
-from regsim.trials.kernels.margins import LOG_RATIO, LOWER_TAIL, SCORE, UPPER_TAIL
+from regsim.trials.kernels.margins import EXACT, LOG_RATIO, LOWER_TAIL, SCORE, UPPER_TAIL
 from regsim.trials.kernels.tables import SPAN
 from regsim.trials.sponsor_type import Effect
 from regsim.trials.statistics.counts import first_count
@@ -23,6 +24,7 @@ from regsim.trials.statistics.statistic import (
     Crossings,
     ErrorBudget,
     Probes,
+    SpentBudget,
     Statistic,
     Stops,
 )
@@ -62,6 +64,7 @@ class Tables(Statistic):
     ) -> None:  # fmt: skip
         self.null, self.alternative, self.control = null, alternative, control
         self.test, self.arms, self.fewest_patients = test, arms, fewest_patients
+        self._z_scale = SCORE if test == "score" else EXACT
         self.direction = 1 if alternative > null else -1
         self._hypotheses = margins.Hypotheses(
             self._odds_ratio(null), self._odds_ratio(alternative), self.direction * (null - control)
@@ -109,36 +112,57 @@ class Tables(Statistic):
         """The z of the one-sided p-value for benefit (+1), or for harm (-1)."""
         if self.test == "score":
             return side * self._measure(SCORE, statistic, n)
-        if side > 0:
-            return -scipy.special.ndtri_exp(-self._measure(UPPER_TAIL, statistic, n))
-        return -scipy.special.ndtri_exp(self._measure(LOWER_TAIL, statistic, n))
+        scale = UPPER_TAIL if side > 0 else LOWER_TAIL
+        return _in_z(UPPER_TAIL, side * self._measure(scale, statistic, n))
 
     def reported(self, statistic: Floats, n: Ints) -> Floats:
         """The z of the smaller tail; 0 if both exceed a half, as an exact test's may."""
-        benefit, harm = (self.z_toward(statistic, n, side) for side in (1, -1))
-        return np.maximum(benefit, 0) - np.maximum(harm, 0)
+        return _in_z(self._z_scale, self._measure(self._z_scale, statistic, n))
 
     def nominal_p(self, statistic: Floats, n: Ints, side: int = 1) -> Floats:
         return scipy.special.ndtr(-self.z_toward(statistic, n, side))
 
     def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
-        return TableRegion(Region.above(log_ratio), (LOG_RATIO, LOG_RATIO), looks, self._measure)
+        return TableRegion(Region.above(log_ratio), LOG_RATIO, looks, self._measure)
 
     def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
-        if self.test == "score":
-            cuts, scales = z, (SCORE, SCORE)
-        else:
-            cuts, scales = -scipy.special.log_ndtr(-z), (LOWER_TAIL, UPPER_TAIL)
-        region = Region.beyond(cuts - tie_margin(looks), sides)
-        return TableRegion(region, scales, looks, self._measure)
+        if self._z_scale == EXACT:
+            z = np.sign(z) * -(scipy.special.log_ndtr(-abs(z)) + math.log(2))
+        return self._test_region(looks, self._z_scale, z, sides)
 
     def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+        if self._z_scale == EXACT and sides == 1:  # above a half, p has no z of its own
+            with np.errstate(divide="ignore"):
+                return self._test_region(looks, UPPER_TAIL, -np.log(p), 1)
         return self.z_region(looks, -scipy.special.ndtri(p / sides), sides)
+
+    def _test_region(self, looks: Ints, scale: int, cuts: Floats, sides: int) -> Region:
+        region = Region.beyond(cuts - tie_margin(looks), sides)
+        return TableRegion(region, scale, looks, self._measure)
+
+    def _information(self, looks: Ints) -> Floats:
+        return within_reach(two_arm_information(*self.arms(looks)))
 
     def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
         """The test, at the nominal levels of the normal boundary."""
-        information = within_reach(two_arm_information(*self.arms(looks)))
-        return self.z_region(looks, rule.critical_z(information), rule.sides)
+        return self.z_region(looks, rule.critical_z(self._information(looks)), rule.sides)
+
+    def beta_region(self, looks: Ints, rule: SpentBudget, goal: Region) -> Region:
+        """Likewise, where the normal statistic has the mean of the test's z."""
+        expected = self._expected_z(looks)
+        floor = expected - self.critical(looks, goal)
+        z = expected - rule.critical_z_above(self._information(looks), floor)
+        return self.z_region(looks, z, 1)
+
+    def _expected_z(self, looks: Ints) -> Floats:
+        """The z of the counts that the alternative expects, between the four nearest tables."""
+        rates = self._favourable(np.array([[self.alternative], [self.control]]))
+        means, z = np.array(self.arms(looks)) * rates, np.zeros(len(looks))
+        for step in product((0, 1), repeat=2):
+            counts = np.floor(means) + np.array(step)[:, None]
+            weights = (1 - abs(counts - means)).prod(axis=0)
+            z += weights * self.reported(counts.sum(axis=0) * SPAN + counts[0], looks)
+        return z
 
     def better_part(self, looks: Ints, evidence: Region) -> Region:
         assert isinstance(evidence, TableRegion)
@@ -163,23 +187,27 @@ class Tables(Statistic):
     def _cut_in_z(self, looks: Ints, scale: int, cut: Floats) -> Floats:
         if scale == LOG_RATIO:
             least = self.least_within(looks, self.ratio_region(looks, cut))
-            return np.where(least < np.inf, self.z_toward(least, looks, 1), np.inf)
-        if scale == UPPER_TAIL:
-            return -scipy.special.ndtri_exp(np.minimum(-cut, 0))
-        return cut if scale == SCORE else scipy.special.ndtri_exp(np.minimum(cut, 0))
+            return np.where(least < np.inf, self.reported(least, looks), np.inf)
+        return _in_z(scale, cut)
 
     def critical(self, looks: Ints, region: Region) -> Floats:
         return self.region_in_z(region).upper
 
     def region_in_z(self, region: Region) -> Region:
         assert isinstance(region, TableRegion)
-        upper = self._cut_in_z(region.looks, region.scales[1], region.upper)
+        upper = self._cut_in_z(region.looks, region.scale, region.upper)
         return Region(np.where(region.lower > -np.inf, -upper, -np.inf), upper)
 
     def boundary_in_z(self, boundary: Boundary) -> Boundary:
         rule = TableBoundary.of(boundary)
         edges = zip(rule.scales, rule.cuts.T, strict=True)
         return rule.on_one_scale(np.transpose([self._cut_in_z(rule.looks, *e) for e in edges]))
+
+    def count_spread(self, n: int) -> float:
+        """That of the difference in rates, in patients of the smaller arm."""
+        variance = min(rate * (1 - rate) for rate in (self.null, self.alternative, self.control))
+        arms = self.arms(np.array([n]))
+        return math.sqrt(variance / two_arm_information(*arms)[0]) * np.min(arms)
 
     def head_start(self, log_lr: Floats) -> Floats:
         """Given the margins, the log ratio is linear in the treated arm's count."""
@@ -245,6 +273,15 @@ class Tables(Statistic):
             self._favourable(self.control), paths,
         )  # fmt: skip
         return Stops(look, statistic, self.estimate(statistic, rule.looks[look]))
+
+
+def _in_z(scale: int, values: Floats) -> Floats:
+    """Places on one of the tests' scales, as z values."""
+    if scale == UPPER_TAIL:
+        return -scipy.special.ndtri_exp(np.minimum(-values, 0))
+    if scale == EXACT:
+        return np.sign(values) * abs(scipy.special.ndtri_exp(-abs(values) - math.log(2)))
+    return values
 
 
 def _split(statistic: Floats) -> tuple[Ints, Floats]:
