@@ -107,6 +107,20 @@ works <- list(
     )
   },
 
+  # The median-unbiased hazard ratio and its interval, after a stop at z = 2.9.
+  adjusted = function(look) {
+    design <- rpact::getDesignGroupSequential(kMax = 3, alpha = 0.025, typeOfDesign = "asOF")
+    data <- rpact::getDataset(
+      cumEvents = 100 * seq_len(look), cumLogRanks = c(rep(-1.5, look - 1), -2.9),
+      cumAllocationRatios = rep(1, look)
+    )
+    report(
+      "rpact",
+      function() rpact::getFinalConfidenceInterval(design, data, directionUpper = FALSE),
+      function(x) c(x$medianUnbiased, x$finalConfidenceInterval)
+    )
+  },
+
   # The log of the JZS Bayes factor for t = 2.5 in one sample.
   jzs = function(patients) {
     loadNamespace("BayesFactor")

@@ -151,6 +151,20 @@ def beta_spending(looks: int) -> Work:
     )
 
 
+def adjusted(look: int) -> Work:
+    design, endpoint = rs.Target(max_n=300, looks=3), rs.Survival(alternative=0.72)
+    se = 2 / math.sqrt(100 * look)
+    summary = {"n": 100 * look, "estimate": math.exp(-2.9 * se), "se": se}
+    return Work(
+        f"adjusted estimate, look {look} of 3",
+        ("adjusted", look),
+        partial(rs.assess, summary, endpoint, design, SPENDING),
+        lambda result: (result.adjusted.value, *result.adjusted.interval),
+        tolerance=1e-5,
+        target=20,
+    )
+
+
 WORKS = [
     binary(100, target=200),
     binary(1000, target=50_000),
@@ -163,6 +177,7 @@ WORKS = [
     beta_spending(5),
     simulation(100_000),
     jzs(50),
+    adjusted(2),
     fisher(300),
 ]
 

@@ -1,5 +1,4 @@
 from . import plots as plots
-from .assessment.assessing import assess as assess
 from .assessment.examples import example as example
 from .errors import InputError as InputError
 from .game.penalty_curve import penalty_curve as penalty_curve
@@ -61,4 +60,5 @@ from .trials.thresholds import Ratio as Ratio
 from .trials.thresholds import Successes as Successes
 from .trials.thresholds import Threshold as Threshold
 from .trials.thresholds import ZValue as ZValue
+from .views.assessment_notes import assess as assess
 from .views.reports import report as report

@@ -1,84 +1,31 @@
 """`assess`: what each reader and regulator would make of real data."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from regsim.assessment.evidence import Estimate, Evidence, OfEvents, evidence_of
-from regsim.assessment.judging import Stop, approves, log_ratios_needed, stop_of
+from regsim.assessment.convincing import Readers
+from regsim.assessment.evidence import Evidence
+from regsim.assessment.findings import Assessment, Direction, EvidencePath, Judgement, Names
+from regsim.assessment.judging import Judge
+from regsim.assessment.of_counts import OfEvents, OfSuccesses, OfTables, as_odds_ratios
+from regsim.assessment.of_means import OfEstimates, OfMeans
+from regsim.assessment.published import Estimates, Published
 from regsim.assessment.samples import Samples, Summary
-from regsim.assessment.series import Series, series_of
-from regsim.assessment.setting import Case, Setting
-from regsim.errors import InputError, naming
+from regsim.assessment.series import series_of
+from regsim.assessment.setting import Setting
+from regsim.errors import InputError
 from regsim.scenario.files import ScenarioLike
-from regsim.scenario.readers import Literature
-from regsim.scenario.stakes import Stakes
-from regsim.trials.alpha_rules import AlphaRule
-from regsim.trials.arrays import Floats, Ints
-from regsim.trials.beliefs import posterior
-from regsim.trials.endpoints import Endpoint
-from regsim.trials.thresholds import PValue, ThresholdLike
-from regsim.trials.ties import reaches
+from regsim.trials.beliefs import Belief
+from regsim.trials.endpoints import Binary, Endpoint, Normal, Rates, Survival
 
 MOST_PATH_POINTS = 1000
+DIRECTIONS: dict[int, Direction] = {1: "higher", -1: "lower"}
 
-
-@dataclass(frozen=True)
-class Judgement:
-    """The data under one design and one regulator. What was not declared is None."""
-
-    regulator: str | None
-    design: str | None
-    threshold: ThresholdLike | None
-    approved: bool | None
-    p_design: float | None
-    p_design_se: float
-    stops_at: int | None
-    note: str | None
-    convinced: dict[str, bool | None]
-    """By reader. None for one who needs `p_design` where there is none."""
-    boundary: "EvidencePath | None"
-    """With rows in order and a threshold on p or alpha, the log ratio that it amounts to."""
-
-
-@dataclass(frozen=True)
-class EvidencePath:
-    """The log ratio as patients accrued, at up to a thousand sizes."""
-
-    n: Ints
-    log_lr: Floats
-
-
-@dataclass(frozen=True)
-class Assessment:
-    title: str
-    endpoint: Endpoint
-    baseline: float
-    """With unknown sd, the mean that the endpoint's null of 0 stands for."""
-    stakes: Stakes
-    n: int
-    arms: list[dict[str, float]]
-    """Each arm's size, and its successes or its mean. The treated arm comes first."""
-    left_out: dict[str, int]
-    """Rows that were not used, by the reason why."""
-    estimate: Estimate
-    log_lr: float
-    posterior: float
-    sides: int
-    p_nominal: float
-    p_design: float | None
-    """With one design and one regulator, as in `judgements`."""
-    approved: bool | None
-    """Likewise."""
-    judgements: list[Judgement]
-    series: Series | None
-    path: EvidencePath | None
-    caveats: list[str]
+Data = Samples | Estimates
 
 
 def assess(
@@ -89,6 +36,8 @@ def assess(
     *,
     scenario: ScenarioLike | None = None,
     stakes: Mapping[str, Any] | None = None,
+    better: str | None = None,
+    final: bool = False,
     outcome: str | None = None,
     event: Any = None,
     arm: str | None = None,
@@ -96,165 +45,187 @@ def assess(
     control: Any = None,
     paired: Sequence[str] | None = None,
     counts: Sequence[str] | None = None,
+    estimates: Sequence[str] | None = None,
     sheet: str | None = None,
     missing: Any = None,
     in_order: bool = False,
 ) -> Assessment:
     """Assess a summary, a DataFrame, or a CSV, Excel, SAS, Stata, SPSS or Parquet file.
 
-    A summary is {n, successes} or {n, mean, sd}, with pairs (treated first) for two arms. A table
-    has a row for each patient, read by `outcome` and `arm` or by `paired`; or a row for each trial,
-    read by `counts`. `missing` lists the codes that stand for no value. `scenario` supplies
-    whatever else is not given.
+    A summary is {n, successes} or {n, mean, sd}, with pairs (treated first) for two arms; or a
+    published {n, estimate, se} or {n, estimate, interval}. A table has a row for each patient, read
+    by `outcome` and `arm` or by `paired`; or a row for each trial, read by `counts` or `estimates`.
+    `missing` lists the codes that stand for no value. `better` says which side is good, and `final`
+    that these data are the design's last analysis. `scenario` supplies whatever else is not given.
     """
-    setting = Setting(endpoint, design, threshold, scenario, stakes)
+    setting = Setting(endpoint, design, threshold, scenario, stakes, better)
     layout = {"outcome": outcome, "event": event, "arm": arm, "treated": treated}
-    layout |= {"control": control, "paired": paired, "counts": counts, "sheet": sheet}
-    layout |= {"missing": missing}
-    samples, left_out, is_series = _read(data, layout | {"in_order": in_order or None}, setting)
-    endpoint, baseline = setting.endpoint(samples)
-    cases, sides = setting.cases(endpoint), setting.sides(endpoint)
-    evidence = series = path = None
-    if is_series:
-        if design is not None:
-            raise InputError("design: a series has no one design; assess its trials one by one")
-        series, estimate, p_nominal = series_of(endpoint, samples, sides)
-        log_lr, n = float(series.log_capital[-1]), int(series.n.sum())
-        whole = Samples(*(part.sum(axis=1, keepdims=True) for part in samples))
-    else:
-        evidence = evidence_of(endpoint, samples, baseline)
-        estimate, p_nominal = evidence.estimate(), evidence.p_nominal(sides)
-        log_lr, n, whole = evidence.log_lr, evidence.n, evidence.whole
-        path = _path(evidence) if in_order else None
-    judgements = [_judgement(case, setting, endpoint, evidence, log_lr, n) for case in cases]
-    sole = judgements[0] if len(judgements) == 1 else None
+    layout |= {"control": control, "paired": paired, "counts": counts, "estimates": estimates}
+    layout |= {"sheet": sheet, "missing": missing, "in_order": in_order or None}
+    read, left_out, names, is_series = _read(data, layout, setting)
+    if is_series and design is not None:
+        raise InputError("design: a series has no one design; assess its trials one by one")
+
+    endpoint = setting.endpoint(read)
+    knows_side = setting.knows_side(endpoint)
+    if not knows_side:
+        endpoint = endpoint.but(better="either")
+    either = endpoint.better == "either"
+    hypotheses = setting.hypotheses()
+    evidence = _evidence(endpoint, read, setting, is_series)
+
+    judge = Judge(endpoint, hypotheses, knows_side, final)
+    judgements: list[Judgement] = []
+    for case in setting.cases():
+        if is_series:
+            steps = range(len(evidence.sizes))
+            trials = (_evidence(endpoint, read.at([step]), setting, False) for step in steps)
+            judgements.append(judge.of_series(evidence, trials, case))
+        else:
+            judgements += judge.of_trial(evidence, case)
+
+    belief = Belief(evidence.statistic, hypotheses, either)
+    readers = Readers(setting, evidence, belief, either)
+    for each in judgements:
+        if knows_side:
+            each.convinced = readers.convinced(each.p_design)
+        else:
+            each.convinced = dict.fromkeys(reader.name for reader in setting.readers)
+
+    sides, whole = max(each.sides for each in judgements), _whole(read, is_series)
     return Assessment(
         title=Path(data).name if isinstance(data, str | PathLike) else "Your data",
+        names=names,
         endpoint=endpoint,
-        baseline=baseline,
+        baseline=setting.baseline,
         stakes=setting.stakes,
-        n=n,
-        arms=[
-            {"n": size}
-            | ({"successes": round(total)} if setting.yes_or_no else {"mean": total / size})
-            for size, total in zip(whole.n[:, 0].tolist(), whole.total[:, 0].tolist(), strict=True)
-        ],
+        readers=setting.readers,
+        n=evidence.n,
+        trials=len(evidence.sizes) if is_series else None,
+        arms=_arms(whole, setting.yes_or_no),
+        sample_sds=[] if setting.yes_or_no else _sample_sds(whole),
         left_out=left_out,
-        estimate=estimate,
-        log_lr=log_lr,
-        posterior=float(posterior(setting.stakes.prior_effective, np.array(log_lr))),
+        estimate=evidence.estimate,
+        null=evidence.null,
+        better=endpoint.better if knows_side else None,
+        direction=DIRECTIONS.get(evidence.sign),
+        harm=judge.shows_harm(evidence),
+        log_lr=evidence.log_lr,
+        no_ratio=evidence.no_ratio,
+        prior=belief.prior,
+        posterior=readers.posterior,
         sides=sides,
-        p_nominal=p_nominal,
-        p_design=sole.p_design if sole else None,
-        approved=sole.approved if sole else None,
+        p_nominal=evidence.p_nominal(sides),
+        test=evidence.test,
         judgements=judgements,
-        series=series,
-        path=path,
-        caveats=list(dict.fromkeys(_caveats(endpoint, cases, evidence, samples.arms, sides))),
+        approved=_shared(judgements, "approved"),
+        p_design=_shared(judgements, "p_design"),
+        adjusted=_shared(judgements, "adjusted"),
+        conditional_power=_shared(judgements, "conditional_power"),
+        series=series_of(evidence) if is_series and not evidence.no_ratio else None,
+        path=_path(evidence) if in_order and not is_series and not evidence.no_ratio else None,
     )
 
 
 def _read(
     data: Any, layout: dict[str, Any], setting: Setting
-) -> tuple[Samples, dict[str, int], bool]:
+) -> tuple[Data, dict[str, int], Names, bool]:
+    """The data, the rows left out, the table's names, and whether it is a series."""
     layout = {key: value for key, value in layout.items() if value is not None}
     if isinstance(data, Mapping):
         if layout:
             raise InputError(f"{next(iter(layout))}: a summary has no rows or columns")
+        if data.keys() & {"estimate", "se", "interval"}:
+            return Estimates([Published.parse(data, "data")]), {}, Names(), False
         summary = Summary.parse(data, "data")
         setting.expect(yes_or_no=summary.successes is not None)
-        return summary.samples(), {}, False
+        return summary.samples(), {}, Names(), False
     from regsim.assessment import rows  # it loads pandas, which a summary does without
 
-    columns = rows.layout_of(data, layout)
+    table = rows.with_intervals_split(data)
+    columns = rows.layout_of(table, layout)
     if columns.counts:
         setting.expect(yes_or_no=True)
-    reading = rows.read_rows(data, columns, setting.yes_or_no, setting.declares_outcome)
-    return *reading, bool(columns.counts)
+    reading = rows.read_rows(table, columns, setting.yes_or_no, setting.declares_outcome)
+    return *reading, bool(columns.of_trials)
+
+
+def _evidence(endpoint: Endpoint, data: Data, setting: Setting, is_series: bool) -> Evidence:
+    if not isinstance(endpoint, Binary | Rates | Normal | Survival):
+        raise InputError(f"endpoint: assess cannot read data for a {endpoint.kind} endpoint")
+    if isinstance(endpoint, Normal) and endpoint.covariates:
+        raise InputError("endpoint.covariates: assess compares the arms without covariates")
+    if isinstance(data, Estimates):
+        return _of_estimates(endpoint, data, setting)
+    if isinstance(endpoint, Survival):
+        raise InputError("data: a survival endpoint takes a hazard ratio, as --estimate")
+    if endpoint.alternative is None:
+        raise InputError("endpoint.alternative: is required")
+    if isinstance(endpoint, Normal):
+        _check_arms(data, endpoint, endpoint.arms)
+        return OfMeans(endpoint, data, setting.baseline)
+    if isinstance(endpoint, Rates):
+        _check_arms(data, endpoint, 2)
+        return OfTables(endpoint, data) if is_series else OfEvents(endpoint, data)
+    _check_arms(data, endpoint, 1)
+    if is_series:
+        data = Samples.of_counts(data.n.cumsum(axis=1), data.total.cumsum(axis=1))
+    return OfSuccesses(endpoint, data)
+
+
+def _check_arms(samples: Samples, endpoint: Endpoint, arms: int) -> None:
+    if samples.arms != arms:
+        have, takes = (("one arm", "two arms")[count - 1] for count in (samples.arms, arms))
+        raise InputError(f"data: they have {have}, but this {endpoint.kind} endpoint has {takes}")
+
+
+def _of_estimates(
+    endpoint: Binary | Rates | Normal | Survival, estimates: Estimates, setting: Setting
+) -> Evidence:
+    if isinstance(endpoint, Binary):
+        raise InputError("data: a binary endpoint takes successes, not an estimate")
+    if isinstance(endpoint, Rates):
+        return OfEstimates(as_odds_ratios(endpoint), "odds ratio", estimates, 0.0)
+    if isinstance(endpoint, Normal):
+        of = "mean" if endpoint.arms == 1 else "difference of means"
+    else:
+        of = "hazard ratio" if setting.declares_kind else "hazard or odds ratio"
+    evidence = OfEstimates(endpoint, of, estimates, setting.baseline)
+    if endpoint.alternative is None:
+        if not evidence.is_normal:
+            raise InputError("endpoint.alternative: is required")
+        evidence.without_ratio()
+    return evidence
+
+
+def _whole(data: Data, is_series: bool) -> Samples:
+    """All the patients in one step. Published estimates have no arms."""
+    if isinstance(data, Estimates):
+        return Samples.of_counts(np.empty((0, 1)), np.empty((0, 1)))
+    if is_series:
+        return Samples(*(part.sum(axis=1, keepdims=True) for part in data))
+    return data.at([-1])
+
+
+def _arms(whole: Samples, yes_or_no: bool) -> list[dict[str, float]]:
+    arms = zip(whole.n[:, 0].tolist(), whole.total[:, 0].tolist(), strict=True)
+    if yes_or_no:
+        return [{"n": n, "successes": round(total)} for n, total in arms]
+    return [{"n": n, "mean": total / n} for n, total in arms]
+
+
+def _sample_sds(whole: Samples) -> list[float]:
+    if (whole.n < 2).any() or np.isnan(whole.squares).any():
+        return []
+    return np.sqrt(whole.squares / (whole.n - 1))[:, 0].tolist()
+
+
+def _shared(judgements: list[Judgement], name: str) -> Any:
+    """What one regulator finds under one design, if it is the same at each of its sizes."""
+    first, *others = ((each.regulator, each.design, getattr(each, name)) for each in judgements)
+    return first[-1] if all(other == first for other in others) else None
 
 
 def _path(evidence: Evidence) -> EvidencePath:
-    # Each point of the exact path for rates sums over the events, so long trials get fewer.
-    affordable = 20_000_000 // evidence.n if isinstance(evidence, OfEvents) else MOST_PATH_POINTS
-    points = min(max(affordable, 10), MOST_PATH_POINTS)
-    steps = np.unique(np.linspace(0, evidence.n - 1, points).round().astype(np.int64))
+    steps = np.unique(np.linspace(0, evidence.n - 1, MOST_PATH_POINTS).round().astype(np.int64))
     return EvidencePath(evidence.sizes[steps], evidence.log_lrs(steps))
-
-
-def _judgement(
-    case: Case,
-    setting: Setting,
-    endpoint: Endpoint,
-    evidence: Evidence | None,
-    log_lr: float,
-    n: int,
-) -> Judgement:
-    stop, approved, boundary = Stop(), None, None
-    with naming(f"designs.{case.name}" if case.name else "threshold"):
-        if evidence is None:
-            if isinstance(case.threshold, float):
-                approved = bool(reaches(log_lr, math.log(case.threshold), n))
-            elif case.threshold is not None:
-                stop = Stop(note="a series is judged by its ratio alone")
-        else:
-            if case.design is not None:
-                stop = stop_of(evidence, endpoint, case.design, case.threshold, case.motive)
-            if case.threshold is not None:
-                approved = approves(evidence, case.threshold, case.design)
-            if evidence.in_order and case.design and isinstance(case.threshold, PValue | AlphaRule):
-                needed = log_ratios_needed(evidence, endpoint, case.design, case.threshold)
-                boundary = EvidencePath(*needed)
-    convinced = _convinced(setting, log_lr, n, stop.p_design)
-    return Judgement(
-        case.regulator,
-        case.name,
-        case.threshold,
-        approved,
-        **vars(stop),
-        convinced=convinced,
-        boundary=boundary,
-    )
-
-
-def _convinced(setting: Setting, log_lr: float, n: int, p: float | None) -> dict[str, bool | None]:
-    asked_for_p = []
-
-    def p_value() -> Floats:
-        asked_for_p.append(True)
-        return np.array([1.0 if p is None else p])
-
-    zero, verdicts = np.zeros(1, np.int64), dict[str, bool | None]()
-    literature = Literature(zero, np.array([n]), np.array([log_lr]), zero, p_value)
-    for reader in setting.readers:
-        asked_for_p.clear()
-        convinced = reader.read(literature, setting.stakes, reader.memory(1, 1)).convinced[0]
-        verdicts[reader.name] = None if asked_for_p and p is None else bool(convinced)
-    return verdicts
-
-
-def _caveats(
-    endpoint: Endpoint, cases: list[Case], evidence: Evidence | None, arms: int, sides: int
-) -> Iterator[str]:
-    if sides == 2:
-        yield (
-            "The test is two-sided, so harm counts as evidence just as benefit does. The estimate "
-            "shows which this is."
-        )
-    if getattr(endpoint, "sd", None) == "unknown" and isinstance(endpoint.alternative, float):
-        yield (
-            f"The alternative of {endpoint.alternative:g} is in standard deviations. To state it "
-            "in the outcome's own units, give the sd."
-        )
-    if evidence is None and arms == 2:
-        yield "Each trial's ratio is exact. The pooled estimate and p_nominal are approximate."
-    for case in cases if evidence else ():
-        if case.design and isinstance(evidence, OfEvents):
-            yield (
-                "The ratio and p_nominal are exact. Boundaries and p_design use the normal "
-                "approximation to the log odds ratio, with the variance that the data show. With "
-                "few events p_design is too small, so a threshold on p is judged by p_nominal."
-            )
-        if case.design and case.design.steerable:
-            yield f"An investigator can steer {case.name}, and no figure here allows for that."
-        if case.design and not case.design.fixed_sample:
-            yield "The interval takes the size as fixed; early stopping tends to flatter a drug."

@@ -2,46 +2,43 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import scipy
 
-from regsim.assessment.samples import Samples
-from regsim.assessment.tables import TwoByTwo
-from regsim.errors import InputError
+from regsim.assessment.findings import Estimate, NoRatio
+from regsim.assessment.samples import MISS
 from regsim.trials.arrays import Floats, Ints
-from regsim.trials.endpoints import Binary, Endpoint, Normal, Rates
-from regsim.trials.statistics.scores import Scale, Scores
+from regsim.trials.boundary import Boundary
+from regsim.trials.statistics.scores import Scores
 from regsim.trials.statistics.statistic import Statistic
 
-MISS = 0.025  # on each side of an interval
-
-
-@dataclass(frozen=True)
-class Estimate:
-    of: str
-    value: float
-    interval: tuple[float, float]
-    """95%, as if the size had been fixed."""
-    method: str
+FARTHEST_Z = 37.0  # whose tail is near the smallest float
 
 
 class Evidence(ABC):
-    """`samples` has one step, or one for each patient so far. The last step is the whole trial."""
+    """Data in one step, or in one for each patient or trial so far. The last step is the whole."""
 
     statistic: Statistic
     statistics: Floats
     """The statistic's value at each step."""
+    null: float
+    """On the scale of the estimate."""
+    no_difference: float | None = None
+    """With two arms, the estimate that says they are alike. A margin sets the null apart."""
+    test: str
     first_size = 1
     """The fewest patients that give a statistic: one in each arm, and more for t."""
+    no_ratio: NoRatio | None = None
 
-    def __init__(self, samples: Samples) -> None:
-        self.samples, self.whole = samples, samples.at([-1])
-        self.sizes = samples.sizes
-        self.n, self.in_order = int(self.sizes[-1]), len(self.sizes) > 1
+    def __init__(self, sizes: Ints) -> None:
+        self.sizes, self.n = sizes, int(sizes[-1])
+        self.in_order = len(sizes) > 1
+
+    @property
+    @abstractmethod
+    def estimate(self) -> Estimate: ...
 
     def log_lrs(self, steps: Ints) -> Floats:
         """The log ratio at these steps. It is 0 until there is a statistic."""
@@ -52,140 +49,68 @@ class Evidence(ABC):
         return values
 
     @cached_property
-    def log_lr(self) -> float:
-        return float(self.log_lrs(np.array([-1]))[0])
+    def log_lr(self) -> float | None:
+        return float(self.statistic.log_lr(self.statistics[-1:], self.sizes[-1:])[0])
+
+    def totals(self) -> Floats:
+        return self.statistic.totals(self.statistics[-1:], self.sizes[-1:])
+
+    def updated(self, effects: Floats, chances: Floats) -> tuple[Floats, Floats]:
+        """Those of these effects that remain likely after the data, and their chances."""
+        (log_likelihood,) = self.statistic.log_likelihood(self.statistics[-1:], self.n, effects)
+        with np.errstate(divide="ignore"):
+            chances = scipy.special.softmax(np.log(chances) + log_likelihood)
+        likely = chances > 1e-13
+        return effects[likely], chances[likely]
 
     def p_nominal(self, sides: int) -> float:
         return self.tail(1) if sides == 1 else min(2 * self.tail(1), 2 * self.tail(-1), 1.0)
 
-    def tail(self, direction: int) -> float:
-        """The null chance of a result as far toward the alternative (+1), or away from it (-1)."""
-        return float(self.statistic.nominal_p(direction * self.statistics[-1:], self.sizes[-1:])[0])
+    def tail(self, side: int) -> float:
+        """The null chance of a result as far toward the better side (+1), or the worse (-1)."""
+        return float(self.statistic.nominal_p(side * self.statistics[-1:], self.sizes[-1:])[0])
+
+    @property
+    def sign(self) -> int:
+        """+1 if the estimate is above the null, -1 if it is below, and otherwise 0."""
+        value = self.estimate.value
+        if math.isnan(value) or math.isclose(value, self.null, rel_tol=1e-10):
+            return 0
+        return 1 if value > self.null else -1
+
+    def shows_harm(self) -> bool:
+        """Significantly worse than the null. To fall short of a margin of benefit is no harm."""
+        if self.tail(-1) > MISS:
+            return False
+        direction = self.statistic.direction
+        if self.no_difference is None or direction * (self.null - self.no_difference) <= 0:
+            return True
+        return all(direction * (end - self.no_difference) < 0 for end in self.estimate.interval)
+
+
+class NearlyNormal(Evidence):
+    """Evidence whose test is a z test, or can stand in for one at the same nominal levels."""
+
+    scores: Scores
+    """That normal statistic: it gives the information, and each effect's drift."""
+    is_normal = True
+    """Whether nothing is lost by taking the test as normal."""
+
+    @property
+    def z(self) -> float:
+        """Toward the better side."""
+        if self.is_normal:
+            return float(self.scores.reported(self.statistics[-1:], self.sizes[-1:])[0])
+        side = 1 if self.tail(1) < 0.5 else -1
+        return side * float(np.clip(-scipy.special.ndtri(self.tail(side)), 0, FARTHEST_Z))
+
+    def boundary_in_z(self, boundary: Boundary) -> Boundary:
+        looks = boundary.looks[:, None]
+        if self.is_normal:
+            return boundary._replace(cuts=self.scores.reported(boundary.cuts, looks))
+        distance = -scipy.special.ndtri(self.statistic.nominal_p(abs(boundary.cuts), looks))
+        return boundary._replace(cuts=np.copysign(distance, boundary.cuts))
 
     @abstractmethod
-    def estimate(self) -> Estimate: ...
-
-
-class OfSuccesses(Evidence):
-    def __init__(self, endpoint: Binary, samples: Samples) -> None:
-        super().__init__(samples)
-        self.statistic = counts = endpoint.statistic()
-        self.statistics = counts.reported(samples.total[0], self.sizes)
-        self._null_rate = counts.null if counts.rising else 1 - counts.null
-
-    def tail(self, direction: int) -> float:
-        if direction > 0:
-            return super().tail(direction)
-        return float(scipy.special.bdtr(self.statistics[-1], self.n, self._null_rate))
-
-    def estimate(self) -> Estimate:
-        yes, quantile = float(self.whole.total[0, 0]), scipy.special.betaincinv
-        low = float(quantile(yes, self.n - yes + 1, MISS)) if yes else 0.0
-        high = float(quantile(yes + 1, self.n - yes, 1 - MISS)) if yes < self.n else 1.0
-        return Estimate("rate", yes / self.n, (low, high), "Clopper-Pearson")
-
-
-class _AsObserved:
-    """An endpoint's scale, with the information that the data held in place of the planned one.
-
-    Where no size was observed, information is in proportion to the patients.
-    """
-
-    def __init__(self, planned: Scale, sizes: Ints, information: Floats) -> None:
-        self._planned, beyond = planned, 1e9
-        self._sizes = np.concatenate([[0], sizes, [beyond]])
-        self._values = np.concatenate([[0], information, [beyond * information[-1] / sizes[-1]]])
-
-    def standardised(self, effect: Any) -> Any:
-        return self._planned.standardised(effect)
-
-    def effect(self, standardised: Any) -> Any:
-        return self._planned.effect(standardised)
-
-    def information(self, n: Ints) -> Floats:
-        return np.interp(n, self._sizes, self._values)
-
-
-class _OfScores(Evidence):
-    statistic: Scores
-
-    def _observe(self, endpoint: Normal | Rates, information: Floats) -> None:
-        self.statistic = (
-            endpoint.approximation() if isinstance(endpoint, Rates) else endpoint.statistic()
-        )
-        self.statistic.scale = _AsObserved(endpoint, self.sizes, information)
-        # Data in order may open with a run of patients in one arm.
-        opening = int(np.count_nonzero(self.samples.balance == 0))
-        self.first_size = max(opening + 1, self.statistic.fewest_patients)
-
-
-class OfMeans(_OfScores):
-    def __init__(self, endpoint: Normal, samples: Samples, baseline: float = 0.0) -> None:
-        """With unknown sd, `baseline` is the null's mean in the data's own units."""
-        super().__init__(samples)
-        self._observe(endpoint, balance := samples.balance)
-        if endpoint.sd != "unknown":
-            self._sd, self._df = endpoint.sd, math.inf
-            self.statistics = self.statistic.drift(samples.difference) * balance
-            return
-        df = self.sizes - samples.arms
-        sd = np.sqrt(samples.squares.sum(axis=0) / np.maximum(df, 1))
-        self._sd, self._df = float(sd[-1]), int(df[-1])
-        if not self._sd > 0:
-            cause = "none was given" if math.isnan(self._sd) else "the outcomes do not vary"
-            raise InputError(f"data: with unknown sd, t needs the sample's own sd, but {cause}")
-        scores = self.statistic.direction * (samples.difference - baseline) * np.sqrt(balance)
-        self.statistics = np.divide(scores, sd, np.zeros(len(sd)), where=sd > 0).clip(-1e100, 1e100)
-
-    def estimate(self) -> Estimate:
-        known = self._df == math.inf
-        quantile = scipy.special.ndtri(MISS) if known else scipy.special.stdtrit(self._df, MISS)
-        value, reach = self.whole.difference[0], -quantile * self._sd / self.whole.balance[0] ** 0.5
-        of = "mean" if self.samples.arms == 1 else "difference of means"
-        interval = float(value - reach), float(value + reach)
-        return Estimate(of, float(value), interval, "normal" if known else "Student's t")
-
-
-class OfEvents(_OfScores):
-    """The ratio and the p-value are exact. The statistic, which designs watch, is the score."""
-
-    def __init__(self, endpoint: Rates, samples: Samples) -> None:
-        super().__init__(samples)
-        rate = self.whole.total.sum() / self.n
-        # The hypergeometric variance, at the whole trial's rate so that it rises with each patient.
-        variance = rate * (1 - rate) * self.n / (self.n - 1) or endpoint.null * (1 - endpoint.null)
-        self._observe(endpoint, samples.balance * variance * endpoint.spread**2)
-        self.surplus = samples.difference * samples.balance
-        """Events among the treated, less those expected."""
-        self.variance = samples.balance * variance * (0 < rate < 1)
-        self.statistics = self.statistic.direction * self.surplus * endpoint.spread
-        self._log_odds_ratio = endpoint.standardised(endpoint.alternative) * endpoint.spread
-
-    def _table(self, step: int) -> TwoByTwo:
-        return TwoByTwo(self.samples.n[:, step].tolist(), self.samples.total[:, step].tolist())
-
-    def log_lrs(self, steps: Ints) -> Floats:
-        return np.array([self._table(step).log_lr(self._log_odds_ratio) for step in steps])
-
-    def tail(self, direction: int) -> float:
-        return self._table(-1).tail(direction * self.statistic.direction)
-
-    def estimate(self) -> Estimate:
-        value, low, high = self._table(-1).odds_ratio(MISS)
-        return Estimate("odds ratio", value, (low, high), "exact, given the margins")
-
-
-def evidence_of(endpoint: Endpoint, samples: Samples, baseline: float = 0.0) -> Evidence:
-    if not isinstance(endpoint, Binary | Rates | Normal):
-        raise InputError(f"endpoint: assess takes binary, rates and normal, not {endpoint.kind}")
-    arms = endpoint.arms if isinstance(endpoint, Normal) else 1 + isinstance(endpoint, Rates)
-    if samples.arms != arms:
-        have, takes = (("one arm", "two arms")[count - 1] for count in (samples.arms, arms))
-        raise InputError(f"data: they have {have}, but this {endpoint.kind} endpoint has {takes}")
-    if isinstance(endpoint, Normal):
-        if endpoint.covariates:
-            raise InputError("endpoint.covariates: assess compares the arms without covariates")
-        return OfMeans(endpoint, samples, baseline)
-    if isinstance(endpoint, Binary):
-        return OfSuccesses(endpoint, samples)
-    return OfEvents(endpoint, samples)
+    def moved(self, errors: float) -> float:
+        """The estimate, raised by this many standard errors. ±1.96 gives its interval."""

@@ -1,138 +1,196 @@
-"""The same data under a declared design: would it have stopped, and does the regulator approve?"""
+"""The same data before each regulator and design: is the drug approved, and on what p-value?"""
 
 import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from regsim.assessment.analyses import Analysis, analysis_at, is_by_look
 from regsim.assessment.evidence import Evidence
-from regsim.trials.alpha_rules import AlphaRule
-from regsim.trials.arrays import Floats, Ints
-from regsim.trials.boundary import CONTINUE, Boundary, label_of
-from regsim.trials.designs import Design
+from regsim.assessment.findings import EvidencePath, Judgement, Remark
+from regsim.assessment.observed import NoRatioError
+from regsim.assessment.setting import Case
+from regsim.assessment.stopping import add_stop, planned_boundary
+from regsim.errors import naming
+from regsim.trials.beliefs import Hypotheses
+from regsim.trials.boundary import Region
+from regsim.trials.designs import Design, Fixed
 from regsim.trials.endpoints import Endpoint
-from regsim.trials.evaluation import DEFAULT_SAMPLING, share_se
-from regsim.trials.replay import first_stops
-from regsim.trials.sponsor_type import SponsorType
-from regsim.trials.stagewise import StagewiseOrdering
-from regsim.trials.statistics.statistic import Probes
-from regsim.trials.thresholds import PValue, ThresholdLike
-from regsim.trials.ties import reaches
+from regsim.trials.priors import Prior
+from regsim.trials.statistics.tables import Tables
+from regsim.trials.thresholds import Posterior, PValue, Ratio, as_threshold
 from regsim.trials.trial import Trial
+
+MOST_LOOKS_KEPT = 200
+
+
+def sides_of_test(threshold: object) -> int | None:
+    """None unless the threshold is on p, z or alpha."""
+    return getattr(threshold, "sides", None)
 
 
 @dataclass(frozen=True)
-class Stop:
-    """How a design relates to the data."""
+class Judge:
+    """What all the cases of one assessment share."""
 
-    p_design: float | None = None
-    """By stage-wise ordering. None if the design would not have stopped at these data."""
-    p_design_se: float = 0.0
-    stops_at: int | None = None
-    """With rows in order, the patient at which the design stops; None if it goes on."""
-    note: str | None = None
+    endpoint: Endpoint
+    hypotheses: Hypotheses
+    knows_side: bool
+    final: bool
+    """Whether the data are declared to be the last analysis, whatever size was planned."""
+
+    def sides(self, threshold: object = None) -> int:
+        """Those of the test that decides, if one does; otherwise those of the evidence."""
+        if self.knows_side:
+            return sides_of_test(threshold) or self.endpoint.sides()
+        prior = self.endpoint.alternative
+        return self.endpoint.sides(threshold) if isinstance(prior, Prior) else 2
+
+    def of_trial(self, evidence: Evidence, case: Case) -> Iterator[Judgement]:
+        """One for each size of the design that these data could belong to."""
+        for design in _possible_sizes(case.design, evidence.n):
+            with naming(f"designs.{case.name}" if case.name else "threshold"):
+                found = self._blank(evidence, case, design)
+                self._judge(found, evidence, case)
+            yield found
+
+    def of_series(self, pooled: Evidence, trials: Iterable[Evidence], case: Case) -> Judgement:
+        """A ratio or a posterior judges the pooled data; a demand for several wins, each trial."""
+        found = self._blank(pooled, case, case.design)
+        if case.threshold is None or not self.knows_side:
+            return found
+        threshold = as_threshold(case.threshold)
+        if threshold.trials > 1:
+            self._count_wins(found, trials, case)
+        elif isinstance(threshold, Ratio | Posterior) and not is_by_look(threshold):
+            planned = self._planned(pooled, None, None)
+            self._add_verdict(found, pooled, planned, _goal(found, planned), last=True)
+        else:
+            found.remarks.append(Remark("needs one trial"))
+        return found
+
+    def _count_wins(self, found: Judgement, trials: Iterable[Evidence], case: Case) -> None:
+        assert case.threshold is not None
+        threshold, number = as_threshold(case.threshold), 0
+        single = case._replace(threshold=threshold.but(trials=1))
+        for number, evidence in enumerate(trials, start=1):
+            verdicts = {each.approved for each in self.of_trial(evidence, single)}
+            if verdicts == {False}:
+                found.approved = False
+                found.remarks.append(Remark("a trial lost", number))
+                return
+            if verdicts != {True}:
+                found.remarks.append(Remark("needs one trial"))
+                return
+        found.approved = number >= threshold.trials
+        if not found.approved:
+            found.remarks.append(Remark("too few trials", number))
+
+    def _blank(self, evidence: Evidence, case: Case, design: Design | None) -> Judgement:
+        sides, harm = self.sides(case.threshold), self.shows_harm(evidence)
+        return Judgement(case.regulator, case.name, design, case.threshold, sides, harm=harm)
+
+    def shows_harm(self, evidence: Evidence) -> bool:
+        return self.endpoint.better != "either" and evidence.shows_harm()
+
+    def _planned(self, evidence: Evidence, design: Design | None, offered: Design | None) -> Trial:
+        """With no design, the data's own size counts as planned."""
+        design = design or Fixed.model_construct(n=evidence.n)
+        listed = offered.schedule() if offered and len(offered.sizes) > 1 else None
+        trial = Trial(self.endpoint, design, evidence.statistic, self.hypotheses, listed)
+        if trial.looks[0] < evidence.first_size:
+            trial.looks = trial.looks[trial.looks >= evidence.first_size]
+        return trial
+
+    def _judge(self, found: Judgement, evidence: Evidence, case: Case) -> None:
+        if found.rule is None and found.threshold is None:
+            return
+        planned = self._planned(evidence, found.rule, case.design)
+        if not len(planned.looks):  # the rows open with so long a run in one arm
+            found.remarks.append(Remark("overrun", planned.design.size))
+            return
+        # A test's error rate holds at any last size, so data that overrun are its last analysis.
+        size = int(planned.looks[-1])
+        last = self.final or (evidence.n > size and sides_of_test(found.threshold) is not None)
+        if last and evidence.n != size:
+            found.remarks.append(Remark("last analysis", size))
+        goal = _goal(found, planned)
+        if found.threshold is not None and self.knows_side:
+            self._add_verdict(found, evidence, planned, goal, last or evidence.n >= size)
+        if found.rule is not None:
+            boundary = planned_boundary(found, planned, goal, case.sponsor, self.knows_side)
+            if boundary is not None:
+                add_stop(found, evidence, planned, boundary, last)
+        if found.approved and as_threshold(found.threshold or math.inf).trials > 1:
+            found.approved = False
+            found.remarks.append(Remark("too few trials", 1))
+
+    def _add_verdict(
+        self, found: Judgement, evidence: Evidence, plan: Trial, goal: Region | None, last: bool
+    ) -> None:
+        """The regulator judges the data as they stand, wherever the design would have stopped."""
+        assert found.threshold is not None
+        threshold = as_threshold(found.threshold)
+        if goal is None:
+            found.remarks.append(Remark("no ratio"))
+            return
+        analysis = analysis_at(Analysis(plan, goal, threshold), evidence.n, last)
+        if analysis is None:
+            found.remarks.append(Remark("no entry", evidence.n))
+            return
+        trial, region, _ = analysis
+        look, statistic = trial.looks.searchsorted([evidence.n]), evidence.statistics[-1:]
+        found.approved = bool(trial.approves(region, look, statistic)[0])
+        found.caveats = threshold.caveats(trial) + plan.design.caveats(plan)
+        is_test = sides_of_test(threshold) is not None
+        if not found.approved and region.holds(look, statistic)[0]:
+            found.harm = found.harm or (is_test and evidence.no_difference in (None, evidence.null))
+            found.remarks.append(Remark("worse side"))
+        if is_test:
+            found.p = evidence.p_nominal(found.sides)
+            found.p_needed = _p_needed(analysis, int(look[0]), found.sides)
+        if len(trial.looks) > len(plan.looks) and threshold.error_rate_key == "alpha":
+            found.remarks.append(Remark("extra look", evidence.n))
+        if not isinstance(found.threshold, float):
+            with suppress(NoRatioError):
+                found.boundary = _log_ratios_needed(analysis)
 
 
-def approves(evidence: Evidence, threshold: ThresholdLike, design: Design | None) -> bool:
-    """The regulator judges the data as they stand, wherever the design would have stopped."""
-    if isinstance(threshold, float):
-        return bool(reaches(evidence.log_lr, math.log(threshold), evidence.n))
-    if isinstance(threshold, PValue) and isinstance(threshold.p, float):
-        return _significant(evidence, threshold.p, threshold.sides)
-    assert isinstance(threshold, AlphaRule)
-    planned = design.schedule() if design and not design.fixed_sample else np.array([evidence.n])
-    looks, test_statistic = (
-        planned[planned >= min(evidence.first_size, planned[-1])],
-        evidence.statistic,
-    )
-    if evidence.n > looks[-1]:
-        # All the alpha is spent, so data that overrun are held to the last look's nominal level.
-        cut = test_statistic.alpha_region(looks, threshold).upper[-1:]
-        level = test_statistic.nominal_p(
-            np.ceil(cut) if test_statistic.discrete else cut, looks[-1:]
-        )[0]
-        return bool(level > 0) and _significant(evidence, threshold.sides * level, threshold.sides)
-    # Data that fall between the planned looks count as one more look.
-    looks = np.union1d(looks, evidence.n)
-    region = test_statistic.alpha_region(looks, threshold)
-    return bool(region.holds(looks.searchsorted([evidence.n]), evidence.statistics[-1:])[0])
-
-
-def _significant(evidence: Evidence, level: float, sides: int) -> bool:
-    p = max(evidence.p_nominal(sides), 1e-300)
-    return bool(reaches(-math.log(p), -math.log(level), evidence.n))
-
-
-def _as_run(evidence: Evidence, endpoint: Endpoint, design: Design) -> Trial:
-    trial = Trial(endpoint, design, evidence.statistic)
-    trial.looks = trial.looks[trial.looks >= evidence.first_size]
-    return trial
-
-
-def log_ratios_needed(
-    evidence: Evidence, endpoint: Endpoint, design: Design, threshold: ThresholdLike
-) -> tuple[Ints, Floats]:
-    """Up to 50 of the looks, and the log ratio that the threshold amounts to at each."""
-    trial = _as_run(evidence, endpoint, design)
-    if not len(trial.looks):
-        return trial.looks, np.empty(0)
-    shown = np.unique(np.linspace(0, len(trial.looks) - 1, 50).astype(int))
-    with np.errstate(divide="ignore"):
-        needed = np.log(trial.ratios_needed(threshold, trial.region(threshold)))
-    return trial.looks[shown], needed[shown]
-
-
-def stop_of(
-    evidence: Evidence,
-    endpoint: Endpoint,
-    design: Design,
-    threshold: ThresholdLike | None,
-    motive: SponsorType,
-) -> Stop:
-    trial, n = _as_run(evidence, endpoint, design), evidence.n
-    looks = trial.looks
-    if threshold is None and design.follows_goal():
-        return Stop(note="where it stops depends on a threshold, and none was given")
-    if not len(looks):
-        return Stop(note=f"it has no look at n = {n:,}")
-    boundary = trial.boundary(trial.region(threshold or math.inf), sponsor=motive)
-    stops_at = _first_stop(evidence, boundary) if evidence.in_order else None
-    if stops_at is not None and stops_at < n:
-        return Stop(stops_at=stops_at, note=f"it would have stopped at patient {stops_at:,}")
-    if note := _why_not_here(trial, boundary, evidence):
-        return Stop(note=note)
-    look, sides = looks.searchsorted([n]), endpoint.sides(threshold)
-    p = float(StagewiseOrdering(trial, boundary).p_values(look, evidence.statistics[-1:], sides)[0])
-    se = (
-        0.0
-        if trial.is_exact
-        else sides * share_se(p / sides, DEFAULT_SAMPLING.for_trial(trial).trials)
-    )
-    return Stop(p, float(se), stops_at)
-
-
-def _first_stop(evidence: Evidence, boundary: Boundary) -> int | None:
-    looks, cuts, labels = boundary
-    path = evidence.statistics[looks[looks <= evidence.n] - 1]
-    if not len(path):
-        return None
-    (look,), (statistic,) = first_stops(path[None], cuts, labels)
-    return None if label_of(cuts, labels, look, statistic) == CONTINUE else int(looks[look])
-
-
-def _why_not_here(trial: Trial, boundary: Boundary, evidence: Evidence) -> str | None:
-    (looks, cuts, labels), n, statistic = boundary, evidence.n, evidence.statistics[-1]
-    if n > looks[-1]:
-        return f"it would have stopped by n = {looks[-1]:,}"
-    look = int(looks.searchsorted(n))
-    if looks[look] != n:
-        return f"it would not have stopped at n = {n:,}; its next look is at {looks[look]:,}"
-    if label_of(cuts, labels, look, statistic) == CONTINUE:
-        return "it would not have stopped at these data, but sampled on"
-    if trial.statistic.discrete and not evidence.in_order:
-        # The rate that these data show gives them the best chance that any rate can.
-        rate = float(trial.statistic.estimate(statistic, looks[look]))
-        probes = Probes(np.array([look, look]), np.array([statistic, statistic + 1]))
-        if np.diff(trial.statistic.crossings(boundary, rate, probes).tails)[0] == 0:
-            return "it would have stopped sooner, in whatever order these outcomes came"
+def _goal(found: Judgement, planned: Trial) -> Region | None:
+    """Where the threshold is met at the planned looks. None if it needs a ratio that is lacking."""
+    if found.threshold is not None:
+        with suppress(NoRatioError):
+            return planned.region(found.threshold)
     return None
+
+
+def _possible_sizes(design: Design | None, n: int) -> list[Design | None]:
+    if design is None or len(design.sizes) == 1:
+        return [design]
+    if design.fixed_sample:
+        return [design.chosen(min(design.sizes, key=lambda size: abs(size - n)))]
+    return [design.chosen(size) for size in design.sizes if size >= min(n, design.size)]
+
+
+def _p_needed(analysis: Analysis, look: int, sides: int) -> float:
+    trial, region, threshold = analysis
+    statistic, here = trial.statistic, slice(look, look + 1)
+    if isinstance(threshold, PValue):
+        p = threshold.entries(trial)[look]
+        return float(p) if p < math.inf else 0.0
+    if isinstance(statistic, Tables):
+        return sides * math.erfc(statistic.critical(trial.looks, region)[look] / math.sqrt(2)) / 2
+    least = trial.least_winning(region)[here]
+    if least[0] == math.inf:
+        return 0.0
+    return min(sides * float(statistic.nominal_p(least, trial.looks[here])[0]), 1.0)
+
+
+def _log_ratios_needed(analysis: Analysis) -> EvidencePath:
+    trial, region, threshold = analysis
+    step = -(-len(trial.looks) // MOST_LOOKS_KEPT)
+    kept = np.arange(len(trial.looks))[::-step][::-1]
+    with np.errstate(divide="ignore"):
+        return EvidencePath(trial.looks[kept], np.log(threshold.ratios(trial, region)[kept]))

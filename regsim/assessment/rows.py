@@ -10,16 +10,16 @@ from pydantic import BeforeValidator, Field, model_validator
 from regsim.assessment import screening
 from regsim.assessment.columns import CODES, Column
 from regsim.assessment.files import check_length, read_table, text_of, tidy
-from regsim.assessment.samples import MOST_ROWS, Samples
-from regsim.errors import InputError
+from regsim.assessment.findings import Names
+from regsim.assessment.published import Estimates, Published
+from regsim.assessment.samples import MOST_ROWS, Samples, as_list, paired_differences
+from regsim.errors import InputError, naming
 from regsim.trials.arrays import Bools, Floats
 from regsim.trials.schema import Model
 
 MOST_TRIALS = 10_000
-
-
-def _listed(codes: Any) -> list[Any]:
-    return np.atleast_1d(np.asarray(codes, dtype=object)).tolist()
+FORMS = {"outcome", "paired", "counts", "estimates"}
+UNCERTAINTIES = [("se",), ("low", "high"), ("lower", "upper")]
 
 
 class Layout(Model):
@@ -32,8 +32,9 @@ class Layout(Model):
     control: Any = None
     paired: Annotated[tuple[str, ...], Field(min_length=2, max_length=2)] | None = None
     counts: tuple[str, ...] | None = None
+    estimates: tuple[str, ...] | None = None
     sheet: str | None = None
-    missing: Annotated[tuple[Any, ...], BeforeValidator(_listed)] = ()
+    missing: Annotated[tuple[Any, ...], BeforeValidator(as_list)] = ()
     in_order: bool = False
 
     @model_validator(mode="after")
@@ -43,10 +44,13 @@ class Layout(Model):
             "outcome": "event arm treated control in_order",
             "paired": "in_order",
             "counts": "in_order",
+            "estimates": "in_order",
         }
         chosen = [form for form in forms if form in given]
         if len(chosen) != 1:
-            raise InputError("say which columns to read, with one of outcome, paired and counts")
+            raise InputError(
+                "say which columns to read, with one of outcome, paired, counts and estimates"
+            )
         for key in given:
             if key not in (*chosen, "sheet", "missing", *forms[chosen[0]].split()):
                 raise InputError(f"{key} does not go with {chosen[0]}")
@@ -54,20 +58,40 @@ class Layout(Model):
             raise InputError("treated and control are labels, so they need the column `arm`")
         if self.counts is not None and len(self.counts) not in (2, 4):
             raise InputError("counts: name the events and the size, for one arm or for two")
+        if self.estimates is not None and len(self.estimates) not in (3, 4):
+            raise InputError("estimates: name the estimate, its se or its interval's ends, then n")
         if len({tidy(name) for name in self.columns}) < len(self.columns):
             raise InputError(f"a column is named twice among {', '.join(self.columns)}")
         return self
 
     @property
     def columns(self) -> list[str]:
-        named = self.outcome, self.arm, *(self.paired or ()), *(self.counts or ())
+        named = self.outcome, self.arm, *(self.paired or ()), *(self.of_trials or ())
         return [name for name in named if name is not None]
+
+    @property
+    def of_trials(self) -> tuple[str, ...] | None:
+        """The columns of a series."""
+        return self.counts or self.estimates
 
 
 class Reading(NamedTuple):
-    samples: Samples
+    samples: Samples | Estimates
     left_out: dict[str, int]
     """The number of rows, by the reason why."""
+    names: Names
+
+
+def with_intervals_split(data: Any) -> Any:
+    """A DataFrame made of summaries holds each interval as a pair."""
+    if not isinstance(data, pd.DataFrame) or "interval" not in data.columns:
+        return data
+    pairs = [as_list(cell) for cell in data["interval"]]
+    if any(len(pair) != 2 for pair in pairs):
+        return data
+    return data.assign(low=[low for low, _ in pairs], high=[high for _, high in pairs]).drop(
+        columns="interval"
+    )
 
 
 def layout_of(data: Any, given: dict[str, Any]) -> Layout:
@@ -76,13 +100,16 @@ def layout_of(data: Any, given: dict[str, Any]) -> Layout:
         raise InputError(
             f"data: should be a summary, a DataFrame or a file, not {type(data).__name__}"
         )
-    if isinstance(data, pd.DataFrame) and not given.keys() & {"outcome", "paired", "counts"}:
+    if isinstance(data, pd.DataFrame) and not given.keys() & FORMS:
         names = [tidy(name) for name in data.columns]
         if "outcome" in names or len(names) == 1:
             given = {"outcome": "outcome" if "outcome" in names else names[0]} | given
             given = ({"arm": "arm"} if {"arm", "outcome"} <= set(names) else {}) | given
         elif {"successes", "n"} <= set(names):
             given = {"counts": ("successes", "n")} | given
+        for columns in UNCERTAINTIES:
+            if {"estimate", *columns, "n"} <= set(names) and not given.keys() & FORMS:
+                given = {"estimates": ("estimate", *columns, "n")} | given
     return Layout.parse(given)
 
 
@@ -93,7 +120,9 @@ def read_rows(
     table = (
         data if isinstance(data, pd.DataFrame) else read_table(data, layout.columns, layout.sheet)
     )
-    check_length(len(table), MOST_TRIALS if layout.counts else MOST_ROWS)
+    check_length(len(table), MOST_TRIALS if layout.of_trials else MOST_ROWS)
+    if layout.estimates:
+        return _estimates(table, layout)
     if layout.counts:
         return _series(table, layout)
     return _patients(table, layout, yes_or_no, declared)
@@ -116,9 +145,11 @@ def _filled(table: pd.DataFrame, suspects: Bools) -> Bools:
 def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool, declared: bool) -> Reading:
     members = np.ones((1, len(table)), bool)
     left_out = {}
+    arms: tuple[str, ...] = ()
     if layout.arm is not None:
         arm = Column(table, layout.arm, "arm")
-        members = _arms(arm, layout)
+        arms = _arms(arm, layout)
+        members = np.array([arm.rows_with(label) for label in arms])
         left_out["no arm"] = _filled(table, arm.unlabelled).sum()
         left_out["another arm"] = (~members.any(axis=0) & ~arm.unlabelled).sum()
     compared = np.logical_or.reduce(members)
@@ -136,9 +167,11 @@ def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool, declared: bo
         screening.refuse_footer_of_patients(rows, values)
     if not declared:
         _refuse_two_codes(values, layout)
-    outcomes = values[0] - values[1] if layout.paired else values[0]
+    outcomes = paired_differences(*values) if layout.paired else values[0]
     samples = Samples.of_patients(outcomes, members, layout.in_order)
-    return Reading(samples, {reason: int(count) for reason, count in left_out.items() if count})
+    outcome = " − ".join(layout.paired) if layout.paired else layout.outcome
+    names = Names(outcome, None if layout.event is None else str(layout.event), arms)
+    return Reading(samples, {why: int(count) for why, count in left_out.items() if count}, names)
 
 
 def _values(table: pd.DataFrame, layout: Layout, yes_or_no: bool) -> Floats:
@@ -176,7 +209,7 @@ def _refuse_two_codes(values: Floats, layout: Layout) -> None:
     )
 
 
-def _arms(arm: Column, layout: Layout) -> Bools:
+def _arms(arm: Column, layout: Layout) -> tuple[str, str]:
     if layout.treated is None and "treated" in arm.labels:
         layout = layout.but(treated="treated")
     if layout.treated is None:
@@ -191,7 +224,7 @@ def _arms(arm: Column, layout: Layout) -> Bools:
         control = arm.label(layout.control, "control")
     if control == treated:
         raise InputError(f"control: {layout.control!r} is the treated arm")
-    return np.array([arm.rows_with(treated), arm.rows_with(control)])
+    return treated, control
 
 
 def _series(table: pd.DataFrame, layout: Layout) -> Reading:
@@ -215,4 +248,34 @@ def _series(table: pd.DataFrame, layout: Layout) -> Reading:
     screening.refuse_total_of_trials(rows, counts)
     screening.refuse_labelled_summaries(rows, layout.columns)
     gaps = int(_filled(table, missing).sum())
-    return Reading(Samples.of_counts(n, events), {"a missing count": gaps} if gaps else {})
+    names = Names(" against ".join(layout.columns[::2]), trials=_trial_names(rows, layout))
+    return Reading(Samples.of_counts(n, events), {"a missing count": gaps} if gaps else {}, names)
+
+
+def _estimates(table: pd.DataFrame, layout: Layout) -> Reading:
+    *measures, size = (Column(table, name, "estimates", layout.missing) for name in layout.columns)
+    values = np.array([*(column.numbers() for column in measures), size.counts()])
+    missing = np.isnan(values).sum(axis=0) > 0
+    values, rows = values[:, ~missing], table[~missing]
+    if not len(rows):
+        raise InputError("data: no row has an estimate, its uncertainty and its size")
+    screening.refuse_labelled_summaries(rows, layout.columns)
+    screening.refuse_pooled_estimate(rows, values[0], values[-1])
+    places, trials = [f"row {index}" for index in rows.index], []
+    for place, (estimate, *spread, n) in zip(places, values.T.tolist(), strict=True):
+        uncertainty = {"se": spread[0]} if len(spread) == 1 else {"interval": spread}
+        with naming(place):
+            trials.append(Published.parse({"n": int(n), "estimate": estimate} | uncertainty))
+    gaps = int(_filled(table, missing).sum())
+    names = Names(layout.columns[0], trials=_trial_names(rows, layout))
+    return Reading(Estimates(trials, places), {"a missing value": gaps} if gaps else {}, names)
+
+
+def _trial_names(rows: pd.DataFrame, layout: Layout) -> tuple[str, ...]:
+    """From the first column of words that is not read."""
+    for name, cells in rows.items():
+        if tidy(name) not in map(tidy, layout.columns):
+            text = text_of(cells)
+            if text.str.contains(r"[^\d\s.,+-]").all():
+                return tuple(" ".join(each.split())[:60] for each in text)
+    return ()

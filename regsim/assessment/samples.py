@@ -11,6 +11,7 @@ from regsim.trials.schema import Model, Number, Whole
 
 MOST_ROWS = 10_000_000
 LARGEST_VALUE = 1e100  # so that squares and their sums stay finite
+MISS = 0.025  # on each side of an interval
 
 
 class Samples(NamedTuple):
@@ -60,15 +61,32 @@ class Samples(NamedTuple):
         means = self.total / np.maximum(self.n, 1)
         return means[0] if self.arms == 1 else means[0] - means[1]
 
+    @property
+    def first_with_all_arms(self) -> int:
+        """The first size at which each arm has a patient. Data may open with a run in one arm."""
+        return int(self.sizes[np.argmax(self.n.min(axis=0) > 0)])
+
     def at(self, steps: Any) -> "Samples":
         return Samples(self.n[:, steps], self.total[:, steps], self.squares[:, steps])
 
 
-def _by_arm(value: Any) -> Any:
+def paired_differences(first: Floats, second: Floats) -> Floats:
+    """Differences that vary by no more than the rounding of the values are made equal."""
+    values, differences = np.array([first, second]), first - second
+    with np.errstate(over="ignore"):
+        # Statistical packages often store decimals in single precision.
+        single = (values.astype(np.float32) == values).all() and (values % 1).any()
+    rounding = np.finfo(np.float32 if single else np.float64).eps * abs(values).max()
+    if np.ptp(differences) <= 2 * rounding:
+        return np.full(len(differences), differences.mean())
+    return differences
+
+
+def as_list(value: Any) -> Any:
     return np.atleast_1d(np.asarray(value, dtype=object)).tolist()
 
 
-ByArm, Arms = BeforeValidator(_by_arm), Field(min_length=1, max_length=2)
+ByArm, Arms = BeforeValidator(as_list), Field(min_length=1, max_length=2)
 Value = Annotated[Number, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 
 

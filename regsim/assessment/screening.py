@@ -113,6 +113,16 @@ def refuse_total_of_trials(rows: pd.DataFrame, counts: Floats) -> None:
             raise InputError(f"row {rows.index[index]} is the total of the rows {side}; remove it")
 
 
+def refuse_pooled_estimate(rows: pd.DataFrame, estimates: Floats, sizes: Floats) -> None:
+    """A forest plot ends with a row of all the patients, near the mean of the estimates."""
+    totals = (2 * sizes == sizes.cumsum()) & (sizes > 0) & (np.arange(len(sizes)) >= 2)
+    for index in np.flatnonzero(totals).tolist():
+        above = estimates[:index]
+        distance = abs(estimates[index] - np.average(above, weights=sizes[:index]))
+        if distance <= np.ptp(above) / 10 or _stands_apart(rows, index):
+            raise InputError(f"row {rows.index[index]} pools the rows above; remove it")
+
+
 def refuse_footer_of_patients(rows: pd.DataFrame, values: Floats) -> None:
     """`values` is by [column][row]. A patient may equal the mean, so a second sign is needed."""
     for index in range(max(len(rows) - FOOTER_WITHIN, 3), len(rows)):

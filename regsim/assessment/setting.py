@@ -1,8 +1,10 @@
 """What real data are judged against: from a scenario, from the arguments, or from both."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from regsim.assessment.published import Estimates
 from regsim.assessment.samples import Samples
 from regsim.errors import InputError, naming, unknown
 from regsim.game.game import Game
@@ -10,8 +12,10 @@ from regsim.game.optimiser import Optimiser
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader
 from regsim.scenario.stakes import Stakes
+from regsim.trials.beliefs import Hypotheses
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Binary, Endpoint, Rates
+from regsim.trials.priors import Prior
 from regsim.trials.schema import checked, number
 from regsim.trials.simulation import check_threshold
 from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
@@ -19,7 +23,8 @@ from regsim.trials.thresholds import ThresholdLike, as_threshold
 
 EVEN_STAKES = Stakes(prior_effective=0.5, loss_ratio=1)
 USUAL_READERS: list[Reader] = [kind(name=kind.kind) for kind in (Bayesian, Frequentist, Bettor)]
-DEFAULT_PRIOR = {"prior": "cauchy", "scale": 0.5**0.5}
+JZS_SCALE = 0.5**0.5
+DEFAULT_PRIOR = {"prior": "cauchy", "scale": JZS_SCALE}
 
 
 class Case(NamedTuple):
@@ -27,22 +32,22 @@ class Case(NamedTuple):
     name: str | None
     design: Design | None
     threshold: ThresholdLike | None
-    motive: SponsorType = ANY_SPONSOR
+    sponsor: SponsorType = ANY_SPONSOR
 
 
 class Setting:
     def __init__(
         self, endpoint: Any, design: Any, threshold: Any, scenario: ScenarioLike | None,
-        stakes: Mapping[str, Any] | None,
+        stakes: Mapping[str, Any] | None, better: Any,
     ) -> None:  # fmt: skip
         self._design, self._scenario = design, None
         self._threshold = (
             None if threshold is None else checked(check_threshold, threshold, "threshold")
         )
         self.stakes, self.readers = EVEN_STAKES, USUAL_READERS
-        # An endpoint with no kind is completed from the scenario, or else from the data.
-        partial = endpoint is None or (isinstance(endpoint, Mapping) and "kind" not in endpoint)
-        self._endpoint = dict(endpoint or {}) if partial else Endpoint.parse(endpoint, "endpoint")
+        self.baseline = 0.0
+        """For t, the mean that is tested, since its endpoint always tests 0."""
+        self._endpoint = self._given(endpoint, better)
         if scenario is not None:
             changes = {f"stakes.{key}": value for key, value in dict(stakes or {}).items()}
             if isinstance(self._endpoint, dict):
@@ -57,11 +62,31 @@ class Setting:
             self.stakes = Stakes.parse(dict(EVEN_STAKES) | dict(stakes), "stakes")
         self.yes_or_no = isinstance(self._endpoint, Binary | Rates) or _are_rates(self._endpoint)
 
+    def _given(self, endpoint: Any, better: Any) -> Endpoint | dict[str, Any]:
+        """An endpoint with no kind is to be completed from the scenario, or else from the data."""
+        side = {} if better is None else {"better": better}
+        if not isinstance(endpoint, Mapping | None):
+            endpoint = Endpoint.parse(endpoint, "endpoint")
+            return endpoint.but(**side) if side else endpoint
+        table = dict(endpoint or {}) | side
+        return self._parsed(table) if "kind" in table else table
+
+    def _parsed(self, table: dict[str, Any]) -> Endpoint:
+        """With unknown sd, a prior is of standard deviations from the null, wherever that is."""
+        if table.get("sd") == "unknown" and isinstance(table.get("alternative"), Mapping | Prior):
+            self.baseline = checked(number, table.get("null", 0), "endpoint.null")
+            table = table | {"null": 0}
+        return Endpoint.parse(table, "endpoint")
+
     @property
     def declares_outcome(self) -> bool:
         """Whether the endpoint says what kind of outcome to expect, or the data must show it."""
         given = self._endpoint
         return isinstance(given, Endpoint) or self.yes_or_no or "sd" in given
+
+    @property
+    def declares_kind(self) -> bool:
+        return isinstance(self._endpoint, Endpoint)
 
     def expect(self, yes_or_no: bool) -> None:
         """Take note of what the data hold, where their form shows it."""
@@ -70,35 +95,23 @@ class Setting:
             raise InputError(f"data: {held} do not fit a {self._endpoint.kind} endpoint")
         self.yes_or_no = yes_or_no
 
-    def endpoint(self, samples: Samples) -> tuple[Endpoint, float]:
-        """The endpoint, and for t the mean that is tested, since its endpoint always tests 0."""
+    def endpoint(self, data: Samples | Estimates) -> Endpoint:
         if isinstance(self._endpoint, Endpoint):
-            return self._endpoint, 0.0
-        if self.yes_or_no:
-            kind = "binary" if samples.arms == 1 else "rates"
-            return Endpoint.parse({"kind": kind} | self._endpoint, "endpoint"), 0.0
-        table = {
-            "kind": "normal",
-            "null": 0,
-            "sd": "unknown",
-            "arms": samples.arms,
-        } | self._endpoint
-        baseline = 0.0
-        if table["sd"] == "unknown" and "alternative" not in table:
-            baseline = checked(number, table["null"], "endpoint.null")
-            table |= {"null": 0, "alternative": DEFAULT_PRIOR}
-        elif "alternative" not in table:
-            raise InputError("alternative: is required with a known sd; give a mean or a prior")
-        return Endpoint.parse(table, "endpoint"), baseline
+            return self._endpoint
+        if isinstance(data, Estimates):
+            return self._parsed(_for_estimates(self._endpoint, data))
+        return self._parsed(_for_samples(self._endpoint, data.arms, self.yes_or_no))
 
-    def sides(self, endpoint: Endpoint) -> int:
-        policy = self._scenario.regulators[0].policy if self._scenario else {}
-        if self._threshold is not None or isinstance(policy, str):
-            return endpoint.sides(self._threshold)
-        named = [t for name, t in policy.items() if self._design in (None, name)]
-        return max(map(endpoint.sides, named), default=endpoint.sides())
+    def knows_side(self, endpoint: Endpoint) -> bool:
+        """Whether anything says which side is good. Data cannot: a high score may be bad."""
+        if self._scenario is not None or isinstance(endpoint.alternative, float):
+            return True
+        return "better" in endpoint.model_fields_set
 
-    def cases(self, endpoint: Endpoint) -> list[Case]:
+    def hypotheses(self) -> Hypotheses:
+        return Hypotheses(self.stakes.prior_effective)
+
+    def cases(self) -> list[Case]:
         """Each pairing of a regulator and a design to judge the data by."""
         scenario, design, threshold = self._scenario, self._design, self._threshold
         if isinstance(design, str) and (scenario is None or design not in scenario.designs):
@@ -134,3 +147,47 @@ def _are_rates(endpoint: Endpoint | dict[str, Any]) -> bool:
     if isinstance(endpoint, Endpoint) or "sd" in endpoint or "null" not in endpoint:
         return False
     return "alternative" in endpoint and 0 < checked(number, endpoint["null"], "endpoint.null") < 1
+
+
+def _for_samples(given: dict[str, Any], arms: int, yes_or_no: bool) -> dict[str, Any]:
+    if yes_or_no:
+        return {"kind": "binary" if arms == 1 else "rates"} | given
+    table = {"kind": "normal", "null": 0, "sd": "unknown", "arms": arms} | given
+    if table["sd"] != "unknown" and "alternative" not in table:
+        raise InputError("alternative: is required with a known sd; give a mean or a prior")
+    return {"alternative": DEFAULT_PRIOR} | table
+
+
+def _for_estimates(given: dict[str, Any], estimates: Estimates) -> dict[str, Any]:
+    if _are_rates(given):
+        return {"kind": "rates"} | given
+    if _are_ratios(given, estimates):
+        return {"kind": "survival"} | given
+    if "sd" in given or ("alternative" not in given and len(estimates.trials) == 1):
+        return _for_samples(given, arms=2, yes_or_no=False)
+    # The alternative is in the estimate's units. This sd gives two equal arms their precision.
+    _, errors = estimates.on_scale(logged=False)
+    sd = math.sqrt(estimates.sizes.sum() / 4 / (errors**-2).sum())
+    prior = DEFAULT_PRIOR | {"scale": JZS_SCALE * sd}
+    return _for_samples({"sd": sd, "alternative": prior} | given, arms=2, yes_or_no=False)
+
+
+def _are_ratios(given: dict[str, Any], estimates: Estimates) -> bool:
+    """Ratios and differences have other nulls, so a doubt between them is never guessed at."""
+    values = [
+        checked(number, given[key], f"endpoint.{key}")
+        for key in ("null", "alternative")
+        if key in given and not isinstance(given[key], Mapping | Prior)
+    ]
+    has_prior = isinstance(given.get("alternative"), Mapping | Prior)
+    if "sd" in given or has_prior or any(value <= 0 for value in values):
+        return False
+    if 1 in values and "null" in given:
+        return True
+    if (are_ratios := estimates.are_ratios()) is None:
+        if "null" in given:
+            hint = "give --sd for a difference, or a scenario with a survival endpoint for a ratio"
+        else:
+            hint = "give --null 1 for a ratio, or --null 0 for a difference"
+        raise InputError(f"null: nothing says what kind of estimate this is; {hint}")
+    return are_ratios

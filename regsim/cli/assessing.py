@@ -25,6 +25,9 @@ def assess(
     counts: Annotated[
         str | None, _text("COLUMNS", "A series: events and size, treated arm first.")
     ] = None,
+    estimates: Annotated[
+        str | None, _text("COLUMNS", "A series: estimate, se or the interval's ends, and size.")
+    ] = None,
     sheet: Annotated[str | None, _text("NAME", "The sheet of a workbook.")] = None,
     missing: Annotated[
         list[str] | None, _text("CODES", "What stands for a missing value, or none.")
@@ -36,9 +39,19 @@ def assess(
     successes: Annotated[str | None, _text("K[,K]", "With no file: successes or events.")] = None,
     mean: Annotated[str | None, _text("M[,M]", "With no file: the mean outcome.")] = None,
     sample_sd: Annotated[str | None, _text("S[,S]", "With no file: its sd.")] = None,
-    null: Annotated[str | None, _text("VALUE", "The rate or mean of a useless drug.")] = None,
+    estimate: Annotated[
+        str | None, _text("VALUE", "With no file: a published ratio or difference.")
+    ] = None,
+    interval: Annotated[str | None, _text("LOW,HIGH", "Its 95% interval.")] = None,
+    se: Annotated[
+        str | None, _text("VALUE", "Or its standard error; for a ratio, the log's.")
+    ] = None,
+    null: Annotated[
+        str | None, _text("VALUE", "The rate, mean or ratio of a useless drug.")
+    ] = None,
     alternative: Annotated[str | None, _text("VALUE", "The same if it works, or a prior.")] = None,
     sd: Annotated[str | None, _text("VALUE", "The outcome's sd, if it is known.")] = None,
+    better: Annotated[str | None, _text("SIDE", "Which is good: higher, lower or either.")] = None,
     scenario: Annotated[
         str | None, _text("SCENARIO", "Supplies the endpoint, designs, stakes and policy.")
     ] = None,
@@ -47,6 +60,9 @@ def assess(
         str | None, _text("DESIGN", "One of the scenario's designs, or a TOML table.")
     ] = None,
     threshold: Annotated[str | None, _text("VALUE", "A ratio, or a TOML table.")] = None,
+    final: Annotated[
+        bool, typer.Option("--final", help="This is the last analysis, whatever size was planned.")
+    ] = False,
     prior_effective: Annotated[
         str | None, _text("CHANCE", "That the drug works. [default: 0.5]")
     ] = None,
@@ -68,10 +84,15 @@ def assess(
                 found |= {} if text is None else {name: parse_value(text)}
         return found
 
-    by_arm = {"n": n, "successes": successes, "mean": mean, "sd": sample_sd}
-    summary = {key: text.split(",") for key, text in by_arm.items() if text is not None}
+    texts = {"n": n, "successes": successes, "mean": mean, "sd": sample_sd}
+    texts |= {"estimate": estimate, "interval": interval, "se": se}
+    summary = {
+        key: text.split(",") if "," in text else text
+        for key, text in texts.items()
+        if text is not None
+    }
     if (file is None) == (not summary):
-        raise InputError("give either a file, or --n with --successes or --mean")
+        raise InputError("give either a file, or --n with --successes, --mean or --estimate")
     if sets and scenario is None:
         raise InputError("--set changes a scenario, so it needs --scenario")
     check_plot_file(plot, force)
@@ -82,6 +103,8 @@ def assess(
         **given(design=design, threshold=threshold),
         scenario=scenario_from(scenario, sets) if scenario else None,
         stakes=given(prior_effective=prior_effective, loss_ratio=loss_ratio),
+        better=better,
+        final=final,
         outcome=outcome,
         event=event,
         arm=arm,
@@ -89,6 +112,7 @@ def assess(
         control=control,
         paired=paired.split(",") if paired else None,
         counts=counts.split(",") if counts else None,
+        estimates=estimates.split(",") if estimates else None,
         sheet=sheet,
         missing=",".join(missing).split(",") if missing else None,
         in_order=in_order,

@@ -1,6 +1,7 @@
 """The figure of real data."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,56 +9,101 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from regsim.assessment.assessing import Assessment
+from regsim.assessment.findings import Assessment, EvidencePath, Series
 from regsim.palette import BLACK, GREEN, GREY, VERMILION, design_colours
-from regsim.plots.canvas import canvas, legend
+from regsim.plots.canvas import canvas, fitted, legend
+from regsim.views.assessment_sentences import case_label, ratio_name, the_side, unit_of_size
+
+MOST_LOOKS_APART = 25  # more are drawn as dots
+
+Key = dict[str, Line2D]
 
 
 def evidence(assessment: Assessment) -> Figure:
-    """From `assess`: a series' capital after each trial, or one trial's ratio, and thresholds."""
-    series, path, key = assessment.series, assessment.path, {}
-    with canvas(size=(7, 4)) as (figure, (panel,)):
+    """From `assess`: a series' capital after each trial, or one trial's ratio, and thresholds.
+
+    Where there is no ratio to go by, it is the estimate against the null.
+    """
+    with canvas(size=(7, 2.8 if assessment.no_ratio else 4.2)) as (figure, (panel,)):
+        panel.set_title(fitted(the_side(assessment).partition(" Give ")[0], 72))
+        if assessment.no_ratio:
+            legend(figure, _estimates(panel, assessment))
+            return figure
         panel.axhline(0, color=GREY, lw=0.8)
-        if series:
-            capital, peak = np.append(0, series.log_capital), series.peak_log_capital
-            panel.plot(capital, color=BLACK, marker="o" * (len(capital) < 100), ms=4)
-            (key[f"peak: {peak:.2f}"],) = panel.plot(series.peak_trial, peak, "^", c=GREEN, ms=9)
-            (key[f"final: {capital[-1]:.2f}"],) = panel.plot(
-                len(capital) - 1, capital[-1], "s", color=VERMILION, ms=8
-            )
-            panel.set(xlabel="trials so far", ylabel="log capital")
-        else:
-            if path:
-                panel.plot(path.n, path.log_lr, color=BLACK)
-            (key[f"these data: {assessment.log_lr:.2f}"],) = panel.plot(
-                assessment.n, assessment.log_lr, "o", color=BLACK, zorder=3
-            )
-            panel.set(xlabel="patients", ylabel="log likelihood ratio")
-            panel.set_xlim(0, 1.08 * assessment.n)
+        series = assessment.series
+        key = _capital(panel, series) if series else _ratio(panel, assessment)
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         legend(figure, key | _thresholds(panel, assessment))
+        if not series:
+            panel.set_xlim(0, 1.06 * panel.dataLim.xmax)
     return figure
 
 
-def _thresholds(panel: Axes, assessment: Assessment) -> dict[str, Line2D]:
-    colours, key = design_colours(each.design or "" for each in assessment.judgements), {}
-    if not any(
-        isinstance(each.threshold, float) or each.boundary for each in assessment.judgements
-    ):
-        pw = assessment.stakes.pw
-        key[f"break-even ratio, P·W = {pw:.3g}"] = panel.axhline(math.log(pw), color=GREY, ls="--")
-    for index, each in enumerate(assessment.judgements):
-        who = " at ".join(filter(None, (each.design, each.regulator)))
-        colour, whose = colours[each.design or ""], f" for {who}" * bool(who)
+def _estimates(panel: Axes, found: Assessment) -> Key:
+    rows = {"as observed": found.estimate}
+    rows |= {
+        f"adjusted: {case_label(j, found)}": j.adjusted for j in found.judgements if j.adjusted
+    }
+    for height, estimate in enumerate(rows.values()):
+        (interval,) = panel.plot(estimate.interval, [-height, -height], color=BLACK)
+        panel.plot(estimate.value, -height, "o", color=BLACK)
+    panel.set_yticks(-np.arange(len(rows)), [fitted(name) for name in rows])
+    panel.set(xlabel=found.estimate.of, ylim=(-len(rows), 1))
+    if found.estimate.of.endswith("ratio"):
+        panel.set_xscale("log")
+    null = panel.axvline(found.null, color=GREY, ls="--")
+    return {"95% interval": interval, f"the null: {found.null:.4g}": null}
+
+
+def _capital(panel: Axes, series: Series) -> Key:
+    capital, peak = np.append(0, series.log_capital), series.peak_log_capital
+    panel.plot(capital, color=BLACK, marker="o" if len(capital) < 100 else "", ms=4)
+    (highest,) = panel.plot(series.peak_trial, peak, "^", color=GREEN, ms=9)
+    (final,) = panel.plot(len(capital) - 1, capital[-1], "s", color=VERMILION, ms=8)
+    panel.set(xlabel="trials so far", ylabel="log capital")
+    return {f"peak: {peak:.2f}": highest, f"final: {capital[-1]:z.2f}": final}
+
+
+def _ratio(panel: Axes, found: Assessment) -> Key:
+    assert found.log_lr is not None
+    if found.path:
+        panel.plot(found.path.n, found.path.log_lr, color=BLACK)
+    colour = VERMILION if found.harm else BLACK
+    (point,) = panel.plot(found.n, found.log_lr, "o", color=colour, zorder=3)
+    panel.set(xlabel=unit_of_size(found), ylabel=f"log {ratio_name(found)}")
+    return {f"these data: {found.log_lr:z.2f}": point}
+
+
+def _thresholds(panel: Axes, found: Assessment) -> Key:
+    colours, key = design_colours(each.design or "" for each in found.judgements), {}
+    for index, each in enumerate(found.judgements):
+        colour, label = colours[each.design or ""], case_label(each, found)
+        whose = f" for {label}" if label else ""
         if isinstance(each.threshold, float) and each.threshold < math.inf:
             dashes = 0, (5, 2 + index)  # out of step, so that equal thresholds stay visible
             line = panel.axhline(math.log(each.threshold), color=colour, ls=dashes)
             key[f"threshold of {each.threshold:g}{whose}"] = line
-        if each.boundary:
-            needed = each.boundary
-            (line,) = panel.plot(needed.n, needed.log_lr, color=colour, ls="--", marker=".")
-            key[f"{each.threshold}{whose}"] = line
+        if each.boundary and not found.trials:
+            key[f"{each.threshold}{whose}"] = _look_by_look(panel, each.boundary, colour, index)
         if each.stops_at:
             line = panel.axvline(each.stops_at, color=colour, ls=":")
             key[f"stop at {each.stops_at:,}{whose}"] = line
+    if all(each.threshold is None for each in found.judgements) and found.better is not None:
+        pw = found.stakes.pw
+        if found.endpoint.sides() == 1 or found.better == "either":
+            line = panel.axhline(math.log(pw), color=GREY, ls="--")
+            key[f"the ratio at which approval breaks even: {pw:.3g}"] = line
     return key
+
+
+def _look_by_look(panel: Axes, needed: EvidencePath, colour: str, index: int) -> Line2D:
+    """The marks are not joined, because a path that passes between two looks crosses nothing."""
+    style: dict[str, Any] = {"marker": "_", "ms": 24 - 4 * (index % 4), "mew": 2.5}
+    heights = needed.log_lr
+    if len(needed.n) > MOST_LOOKS_APART:
+        style = {"marker": ".", "ms": 3}
+        # The first of many looks can ask for far more than anything that happens.
+        ceiling = 3 * max(abs(heights[-1]), abs(panel.dataLim.ymax), 1)
+        heights = np.where(heights <= ceiling, heights, np.nan)
+    (marks,) = panel.plot(needed.n, heights, color=colour, ls="", **style)
+    return marks

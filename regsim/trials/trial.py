@@ -37,7 +37,7 @@ class Trial(AnalysisPlan):
         if len(design.sizes) > 1:
             raise InputError(f"{design.size_key}: one trial has one size; a scenario takes a list")
         contrast = hypotheses.weighted if hypotheses else None
-        if endpoint.alternative is None and contrast is None:
+        if endpoint.alternative is None and contrast is None and test_statistic is None:
             raise InputError("endpoint.alternative: is required")
         looks = design.schedule()
         if test_statistic is None:

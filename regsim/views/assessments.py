@@ -1,117 +1,109 @@
 """The view of `assess`."""
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from regsim.assessment.assessing import Assessment, EvidencePath, Judgement
-from regsim.assessment.series import Series
-from regsim.scenario.files import as_table
-from regsim.trials.priors import Prior
+from regsim.assessment.findings import Assessment, Estimate, EvidencePath, Judgement, Series
+from regsim.views.assessment_sentences import (
+    case_label,
+    chance_text,
+    design_label,
+    has_several_regulators,
+    interval_text,
+    p_text,
+    ratio_name,
+    ratio_text,
+    tested_side,
+    the_data,
+    the_hypotheses,
+    the_side,
+    value_text,
+    verdict_text,
+)
 from regsim.views.sections import Row, Section
-from regsim.views.wording import count, figure, listed, percent, threshold_text
+from regsim.views.wording import listed, percent, threshold_text
 
 MOST_TRIALS_SHOWN = 50
 MOST_SIZES_SHOWN = 10
 
 
 def assessment_view(found: Assessment) -> list[Section]:
-    left_out = [
-        f"Left out: {count(rows, 'row')} with {why}." for why, rows in found.left_out.items()
+    sections = [
+        Section("The data", sentences=[*the_data(found), the_hypotheses(found)]),
+        Section("The evidence", list(_evidence(found)), [the_side(found)], labels=3),
     ]
-    return [
-        Section("The data", sentences=[_data(found), *left_out, _hypotheses(found)]),
-        Section("The evidence", _evidence(found), labels=3),
-        *([_series(found.series)] if found.series else []),
-        *([_path(found.path)] if found.path else []),
-        _judgements(found),
-        Section("Notes", sentences=found.caveats),
-    ]
+    if found.series:
+        sections.append(_series(found.series, found.names.trials))
+    if found.path:
+        sections.append(_path(found.path))
+    return [*sections, _verdicts(found), Section("Notes", sentences=found.caveats)]
 
 
-def ratio_text(log_ratio: float) -> str:
-    """A ratio from its log, even beyond the range of a float."""
-    if abs(log_ratio) < 700:
-        return f"{math.exp(log_ratio):.4g}"
-    exponent, fraction = divmod(log_ratio / math.log(10), 1)
-    return f"{10**fraction:.3g}e{exponent:+.0f}"
+def _row(measure: str, value: str, detail: str) -> Row:
+    return {"measure": measure, "value": value, "detail": detail}
 
 
-def _p_text(p: float, se: float = 0.0) -> str:
-    return figure(p, se) if se else f"{p:.4g}" if p > 1e-300 else "< 1e-300"
+def _estimate(measure: str, estimate: Estimate) -> Row:
+    return _row(measure, value_text(estimate), f"{interval_text(estimate)} ({estimate.method})")
 
 
-def _data(found: Assessment) -> str:
-    arms = [
-        f"{arm['successes']:,} of {arm['n']:,}"
-        if "successes" in arm
-        else f"a mean of {arm['mean']:.5g} in {arm['n']:,}"
-        for arm in found.arms
-    ]
-    text = arms[0] if len(arms) == 1 else f"{arms[0]} treated, and {arms[1]} controls"
-    trials = f", over {count(len(found.series.n), 'trial')}" if found.series else ""
-    return f"{text[0].upper()}{text[1:]}{trials}."
+def _evidence(found: Assessment) -> Iterator[Row]:
+    def under(measure: str, each: Judgement) -> str:
+        return (
+            f"{measure}, under {case_label(each, found)}" if len(found.judgements) > 1 else measure
+        )
+
+    yield _estimate(found.estimate.of, found.estimate)
+    for each in found.judgements:
+        if each.adjusted:
+            yield _estimate(under("adjusted", each), each.adjusted)
+    if found.no_ratio == "unequal variances":
+        yield _row(ratio_name(found), "none", "it assumes equal variances; see the notes")
+    elif found.log_lr is not None:
+        yield _row(ratio_name(found), ratio_text(found.log_lr), f"log_lr {found.log_lr:z.6f}")
+    if found.posterior is not None:
+        detail = f"that {_claim(found)}, from a prior of {percent(found.prior)}"
+        yield _row("posterior", chance_text(found.posterior), detail)
+    sides = f"one-sided ({tested_side(found.endpoint)})" if found.sides == 1 else "two-sided"
+    detail = f"{found.test}, {sides}, as if the size had been fixed"
+    yield _row("p_nominal", p_text(found.p_nominal), detail)
+    for each in found.judgements:
+        if each.conditional_power is not None:
+            detail = "that this trial wins at a later look, under the alternative"
+            yield _row(
+                under("conditional power", each), chance_text(each.conditional_power), detail
+            )
 
 
-def _hypotheses(found: Assessment) -> str:
-    endpoint = found.endpoint
-    if isinstance(endpoint.alternative, Prior):
-        table = as_table(endpoint.alternative)
-        name, positive = table.pop("prior"), table.pop("positive", False)
-        settings = listed(f"{key} {value:.4g}" for key, value in table.items())
-        alternative = f"a {'positive ' * positive}{name} prior with {settings}"
-    else:
-        alternative = f"{endpoint.alternative:.4g}"
-    unit = " (in standard deviations)" * (getattr(endpoint, "sd", None) == "unknown")
-    null = endpoint.null + found.baseline
+def _claim(found: Assessment) -> str:
+    if found.better in ("higher", "lower"):
+        return "the drug works"
     return (
-        f"The endpoint is {endpoint.kind}: the null is {null:.6g}, and the alternative "
-        f"{alternative}{unit}."
+        "it has an effect, either way" if found.endpoint.sides() == 2 else "the alternative holds"
     )
 
 
-def _evidence(found: Assessment) -> list[Row]:
-    estimate, stakes, (low, high) = found.estimate, found.stakes, found.estimate.interval
-    ratio = "Bayes factor" if isinstance(found.endpoint.alternative, Prior) else "likelihood ratio"
-    claim = "the drug works" if found.endpoint.sides() == 1 else "it has an effect, either way"
-    rows = {
-        estimate.of: (
-            "none" if math.isnan(estimate.value) else f"{estimate.value:.4g}",
-            f"95% interval {low:.4g} to {high:.4g} ({estimate.method})",
-        ),
-        ratio: (ratio_text(found.log_lr), f"log_lr {found.log_lr:.6f}"),
-        "posterior": (
-            percent(found.posterior) if found.posterior < 0.9995 else "> 99.9%",
-            f"that {claim}, from a prior of {percent(stakes.prior_effective)}",
-        ),
-        "p_nominal": (
-            _p_text(found.p_nominal),
-            f"{'one' if found.sides == 1 else 'two'}-sided, as if the size had been fixed",
-        ),
-    }
-    return [
-        {"measure": name, "value": value, "detail": more} for name, (value, more) in rows.items()
-    ]
-
-
-def _series(series: Series) -> Section:
+def _series(series: Series, names: tuple[str, ...]) -> Section:
     rows = [
         {
-            "trial": str(index + 1),
-            "patients": f"{series.n[index]:,}",
+            "trial": f"{index + 1}. {names[index]}" if names else str(index + 1),
+            "n": f"{series.n[index]:,}",
             "capital": ratio_text(series.log_capital[index]),
-            "log capital": f"{series.log_capital[index]:.4f}",
+            "log capital": f"{series.log_capital[index]:z.4f}",
         }
         for index in range(len(series.n))[-MOST_TRIALS_SHOWN:]
     ]
     final, peak = series.log_capital[-1], series.peak_log_capital
-    sentences = [f"Log capital ends at {final:.4f}."]
+    sentences = [f"Log capital ends at {final:z.4f}."]
     if len(rows) < len(series.n):
-        sentences.insert(0, f"These are the last {len(rows)} of {len(series.n):,} trials.")
+        sentences.insert(
+            0, f"These are the last {len(rows)} of {len(series.n):,} trials; --json gives all."
+        )
     if series.peak_trial:
         sentences.append(
             f"It peaks at {peak:.4f}, after trial {series.peak_trial}, so the dynamic p-value is "
-            f"{_p_text(series.dynamic_p)}."
+            f"{p_text(series.dynamic_p)}."
         )
     else:
         sentences.append("It never rises above the stake, so the dynamic p-value is 1.")
@@ -119,7 +111,7 @@ def _series(series: Series) -> Section:
         sentences.append(
             "The evidence is the final capital: a bettor who played on has lost the peak."
         )
-    return Section("A stake of 1 against the null, trial by trial", rows, sentences, labels=0)
+    return Section("A stake of 1 against the null, trial by trial", rows, sentences)
 
 
 def _path(path: EvidencePath) -> Section:
@@ -135,40 +127,69 @@ def _path(path: EvidencePath) -> Section:
     return Section("The evidence as patients accrued", rows, labels=0)
 
 
-def _judgements(found: Assessment) -> Section:
-    several = len({each.regulator for each in found.judgements}) > 1
-    designed = any(each.design for each in found.judgements)
-
-    def row(each: Judgement) -> Row:
-        p = "none" if each.p_design is None else _p_text(each.p_design, each.p_design_se)
-        stop = "goes on" if each.stops_at is None else f"{each.stops_at:,}"
-        return {
-            "regulator": (each.regulator or "") * several,
-            "design": each.design or "",
-            "threshold": "" if each.threshold is None else threshold_text(each.threshold),
-            "verdict": {True: "approved", False: "not approved", None: ""}[each.approved],
-            "ratio": ratio_text(found.log_lr) * designed,
-            "p_design": p * (designed and not found.series),
-            "stops at": stop * (designed and found.path is not None),
-            "convinces": ", ".join(name for name, yes in each.convinced.items() if yes)
-            or "no reader",
-        }
-
-    notes = [
-        f"{each.design or 'Threshold'}{f', before {each.regulator}' * several}: {each.note}."
-        for each in found.judgements
+def _verdicts(found: Assessment) -> Section:
+    judgements = found.judgements
+    rows = [_verdict(each, found) for each in judgements]
+    sentences = [
+        f"{case_label(each, found) or 'Threshold'}: {each.note}."
+        for each in judgements
         if each.note
     ]
-    silent = {
-        name: 0 for each in found.judgements for name, v in each.convinced.items() if v is None
-    }
-    readers = (
-        f"The readers are {listed(found.judgements[0].convinced)}, with a loss ratio of "
+    if any(each.p is not None for each in judgements):
+        sentences.insert(0, "p is the nominal p-value that decided; it has to be at most p needed.")
+    if found.better is not None:
+        if not judgements[0].design and judgements[0].threshold is None:  # a table of one cell
+            sentences.append(f"These data convince {rows[0]['convinces']}.")
+        sentences.append(_readers(found))
+    if not judgements[0].design and judgements[0].threshold is None:
+        rows = []
+    return Section("The verdicts", rows, list(dict.fromkeys(sentences)), labels=10)
+
+
+def _verdict(each: Judgement, found: Assessment) -> Row:
+    row = dict.fromkeys(["regulator", "design", "threshold", "verdict", "ratio", "p"], "")
+    row |= dict.fromkeys(["p needed", "p_design", "stops at", "convinces"], "")
+    row |= {"design": design_label(each, found), "verdict": verdict_text(each)}
+    if has_several_regulators(found):
+        row["regulator"] = each.regulator or ""
+    if each.threshold is not None:
+        row["threshold"] = threshold_text(each.threshold)
+    if each.p is not None and each.p_needed is not None:
+        row["p"] = p_text(each.p)
+        row["p needed"] = p_text(each.p_needed) if each.p_needed else "no win here"
+    elif each.design and found.log_lr is not None and not found.no_ratio:
+        row["ratio"] = ratio_text(found.log_lr)
+    if each.design and not found.trials:
+        row["p_design"] = (
+            "none" if each.p_design is None else p_text(each.p_design, each.p_design_se)
+        )
+    if each.design and (found.path or each.stops_at):
+        row["stops at"] = _stop_text(each)
+    if found.better is not None:
+        convinced = [name for name, yes in each.convinced.items() if yes]
+        row["convinces"] = ", ".join(convinced) or "no reader"
+    return row
+
+
+def _stop_text(each: Judgement) -> str:
+    if each.stops_at is not None:
+        return f"{each.stops_at:,}"
+    goes_on = any(remark.reason in ("between looks", "sampled on") for remark in each.remarks)
+    return "goes on" if goes_on else "unknown"
+
+
+def _readers(found: Assessment) -> str:
+    judgements = found.judgements
+    text = (
+        f"The readers are {listed(judgements[0].convinced)}, with a loss ratio of "
         f"{found.stakes.loss_ratio:g}."
     )
-    if silent:
-        readers += f" With no p_design, {listed(silent)} has no view."
-    rows = [row(each) for each in found.judgements]
-    if not designed and found.judgements[0].threshold is None:  # it would be a table of one cell
-        rows, notes = [], [f"These data convince {rows[0]['convinces']}."]
-    return Section("The verdicts", rows, [*dict.fromkeys(notes), readers], labels=8)
+    silent = [name for each in judgements for name, view in each.convinced.items() if view is None]
+    if not silent:
+        return text
+    lacking = ["p_design"] if any(each.p_design is None for each in judgements) else []
+    if found.no_ratio:
+        lacking.append("ratio")
+    silent = list(dict.fromkeys(silent))
+    verb = "has" if len(silent) == 1 else "have"
+    return f"{text} Where there is no {' or '.join(lacking)}, {listed(silent)} {verb} no view."

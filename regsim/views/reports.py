@@ -13,7 +13,7 @@ import tomli_w
 from matplotlib.figure import Figure
 
 from regsim import plots
-from regsim.assessment.assessing import Assessment
+from regsim.assessment.findings import Assessment
 from regsim.errors import InputError
 from regsim.outputs import check_file, write_file
 from regsim.results.folders import REPORT, Folder, is_report, load

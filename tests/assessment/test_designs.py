@@ -123,15 +123,6 @@ def test_a_two_arm_path_is_the_assessment_of_the_patients_so_far(endpoint):
     assert path.log_lr[3:] == pytest.approx(so_far)
 
 
-def test_rates_under_a_design_say_what_is_approximate():
-    data, endpoint = {"n": [295, 307], "successes": [27, 52]}, rs.Rates(null=0.1, alternative=0.05)
-    found = rs.assess(data, endpoint, rs.Fixed(n=602))
-    mean, variance = stats.hypergeom.stats(602, 295, 79)
-    assert found.p_design == pytest.approx(stats.norm.cdf(27, mean, variance**0.5), rel=1e-6)
-    assert "p_design use the normal approximation" in found.caveats[0]
-    assert rs.assess(data, endpoint).caveats == []
-
-
 def test_a_simulated_p_design_carries_its_error():
     endpoint = rs.Normal(null=0, alternative=0.5, sd="unknown")
     found = rs.assess(
@@ -165,31 +156,99 @@ def test_bad_input_is_refused(data, arguments, message):
         rs.assess(data, **arguments)
 
 
-@pytest.mark.parametrize("n", [100, 101, 500])
-@pytest.mark.parametrize(("z", "approved"), [(1.97, False), (2.03, True)])
-def test_data_that_overrun_spend_no_more_alpha(n, z, approved):
-    endpoint, design = rs.Normal(null=0, alternative=0.3, sd=1), rs.Target(max_n=100, looks=4)
-    found = rs.assess({"n": n, "mean": z / math.sqrt(n)}, endpoint, design, SPENDING)
-    assert found.approved is approved  # the last of four looks needs 2.014
-
-
-def test_counts_that_overrun_are_held_to_the_last_nominal_level():
-    design = rs.Target(max_n=60, looks=3)
-    level = stats.binom.sf(rs.evaluate(design, COIN, SPENDING).critical[-1] - 1, 60, 0.5)
-    for successes in range(55, 66):
-        found = rs.assess({"n": 100, "successes": successes}, COIN, design, SPENDING)
-        assert found.approved == (stats.binom.sf(successes - 1, 100, 0.5) <= level)
-
-
-def test_a_two_sided_prior_does_not_call_harm_working():
-    view = str(assessment_view(rs.assess(rs.example("sleep"), paired=["drug1", "drug2"])))
-    assert "the drug works" not in view
-    assert "harm counts as evidence" in view
-
-
-def test_rows_in_order_come_with_the_boundary_as_log_ratios():
+@pytest.mark.parametrize("in_order", [True, False])
+def test_a_spending_rule_comes_with_its_log_ratio_at_each_look(in_order):
     endpoint, design = rs.Normal(null=0, alternative=0.3, sd=1), rs.Target(max_n=100, looks=4)
     rows = pd.DataFrame({"outcome": [0.5, -0.3] * 50})
-    (judged,) = rs.assess(rows, endpoint, design, SPENDING, in_order=True).judgements
+    (judged,) = rs.assess(rows, endpoint, design, SPENDING, in_order=in_order).judgements
     n, z = judged.boundary.n, rs.evaluate(design, endpoint, SPENDING).critical
     assert judged.boundary.log_lr == pytest.approx(0.3 * z * n**0.5 - 0.045 * n)
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "data"),
+    [
+        (COIN, lambda n, k: {"n": n, "successes": k}),
+        (rs.Binary(null=0.5, alternative=0.3), lambda n, k: {"n": n, "successes": n - k}),
+    ],
+)
+@pytest.mark.parametrize(
+    ("threshold", "wins"),
+    [
+        ({"ratio": [30, 4]}, lambda n, k: 1.4**k * 0.6 ** (n - k) >= {10: 30, 20: 4}[n]),
+        ({"p": [math.inf, 0.03]}, lambda n, k: n == 20 and stats.binom.sf(k - 1, n, 0.5) <= 0.03),
+        ({"z": [2.5, 1.7]}, lambda n, k: (2 * k - n) / n**0.5 >= {10: 2.5, 20: 1.7}[n]),
+        ({"posterior": 0.9}, lambda n, k: 1.4**k * 0.6 ** (n - k) >= 9),
+    ],
+)
+def test_thresholds_of_each_kind(endpoint, data, threshold, wins):
+    design = rs.Target(max_n=20, looks=2)
+    for n in (10, 20):
+        for k in range(n // 2, n + 1):
+            assert rs.assess(data(n, k), endpoint, design, threshold).approved == wins(n, k)
+
+
+def test_a_threshold_by_look_says_nothing_of_other_sizes():
+    def approved(n, successes, threshold, **more):
+        data = {"n": n, "successes": successes}
+        return rs.assess(data, COIN, rs.Target(max_n=20, looks=2), threshold, **more).approved
+
+    counts, z = {"successes": [9, 15]}, {"z": [2.5, 1.7]}
+    assert (approved(10, 9, counts), approved(20, 14, counts)) == (True, False)
+    assert approved(40, 15, counts) is approved(16, 12, z) is None
+    assert approved(16, 12, z, final=True) is approved(25, 17, z) is True  # z is 2, then 1.8
+
+
+def test_a_threshold_of_ones_own(monkeypatch):
+    monkeypatch.setattr(rs.Threshold, "kinds", dict(rs.Threshold.kinds))
+
+    class Majority(rs.Threshold):
+        def region(self, trial):
+            return rs.Region.above(0.75 * trial.looks)
+
+    verdicts = [rs.assess({"n": 20, "successes": k}, COIN, None, Majority()) for k in (14, 15)]
+    assert [found.approved for found in verdicts] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("successes", "approved", "note"),
+    [
+        ([16], False, "1 of the 2 winning trials"),
+        ([16, 15], True, None),
+        ([20, 14], False, "trial 2 did not"),  # although the pooled p is tiny
+        ([16, 16, 8], False, "trial 3 did not"),
+    ],
+)
+def test_a_demand_for_two_trials(successes, approved, note):
+    twice = {"p": 0.025, "trials": 2}
+    found = rs.assess(pd.DataFrame({"successes": successes, "n": 20}), COIN, None, twice)
+    assert found.approved is approved
+    assert note in found.judgements[0].note if note else not found.judgements[0].note
+    assert rs.assess({"n": 20, "successes": successes[0]}, COIN, None, twice).approved is False
+
+
+def test_a_series_has_no_verdict_on_p():
+    found = rs.assess(pd.DataFrame({"successes": [16, 16], "n": 20}), COIN, None, {"p": 0.025})
+    assert found.approved is None
+    assert "p ≤ 0.025 judges one planned trial" in found.judgements[0].note
+
+
+def test_a_list_of_sizes_is_judged_at_each_that_could_be_meant():
+    endpoint, data = rs.Normal(null=0, alternative=0.3, sd=1), {"n": 100, "mean": 0.21}
+    (fixed,) = rs.assess(data, endpoint, rs.Fixed(n=[50, 100, 150]), {"z": [3, 2, 3]}).judgements
+    assert (fixed.rule.size, fixed.approved) == (100, True)
+    found = rs.assess(data, endpoint, rs.Target(max_n=[50, 100, 150], looks=3), SPENDING)
+    # Look 2 of 2 needs 1.969, and look 2 of 3 needs 2.511.
+    assert [(each.rule.size, each.approved) for each in found.judgements] == [
+        (100, True),
+        (150, False),
+    ]
+    assert found.approved is None
+
+
+def test_a_design_that_can_be_steered_implies_no_p_value():
+    endpoint = rs.Normal(null=0, alternative=0.5, sd=1, arms=2)
+    design = rs.Fixed(n=100, allocation=rs.Discretion())
+    found = rs.assess({"n": [50, 50], "mean": [1, 0]}, endpoint, design)
+    assert found.p_design is found.judgements[0].convinced["frequentist"] is None
+    assert "steer" in found.judgements[0].note

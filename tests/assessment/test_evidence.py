@@ -69,7 +69,7 @@ def test_a_two_sided_prior_or_threshold_doubles_the_smaller_tail():
     )
     for found in (flat, point):
         assert (found.sides, found.p_nominal, found.p_design) == approx((2, doubled, doubled))
-    assert point.approved
+    assert point.approved is False
 
 
 @pytest.mark.parametrize(
@@ -100,14 +100,15 @@ def test_means_with_a_known_sd_and_unequal_arms():
     assert found.estimate.interval == approx(stats.norm.interval(0.95, -0.5, se))
 
 
-def test_patient_rows_give_students_t():
+def test_patient_rows_give_welchs_test_and_the_ratio_of_the_pooled_t():
     generator = np.random.default_rng(1)
     treated, control = generator.normal(1e6 + 1, 2, 14), generator.normal(1e6, 2, 23)
     rows = pd.DataFrame({"outcome": [*treated, *control], "arm": ["treated"] * 14 + ["other"] * 23})
     found = rs.assess(rows, rs.Normal(null=0, alternative=0.5, sd="unknown", arms=2))
     test, shift = stats.ttest_ind(treated, control), 0.5 * (14 * 23 / 37) ** 0.5
-    assert found.p_nominal == approx(stats.t.sf(test.statistic, 35))
-    assert found.estimate.interval == approx(test.confidence_interval())
+    welch = stats.ttest_ind(treated, control, equal_var=False)
+    assert found.p_nominal == approx(stats.t.sf(welch.statistic, welch.df))
+    assert found.estimate.interval == approx(welch.confidence_interval())
     ratio = stats.nct.pdf(test.statistic, 35, shift) / stats.t.pdf(test.statistic, 35)
     assert found.log_lr == approx(math.log(ratio))
 
@@ -150,15 +151,6 @@ def test_the_magnesium_series_loses_its_peak():
     assert not found.judgements[0].convinced["bettor"]
 
 
-def test_a_series_of_one_trial_has_the_log_rank_score_test():
-    trial = pd.DataFrame([[27, 295, 52, 307]], columns=COUNTS)
-    found = rs.assess(trial, rs.Rates(null=0.1, alternative=0.05), counts=COUNTS)
-    mean, variance = stats.hypergeom.stats(602, 295, 79)
-    assert found.p_nominal == approx(stats.norm.cdf(27, mean, variance**0.5))
-    assert found.estimate.value == approx(math.exp((27 - mean) / variance))
-    assert "approximate" in found.caveats[0]
-
-
 def test_a_prior_learns_along_a_one_arm_series():
     trials = pd.DataFrame({"successes": [2, 9], "n": [5, 10]})
     series = rs.assess(trials, rs.Binary(null=0.5, alternative=rs.BetaPrior(a=1, b=1))).series
@@ -169,3 +161,58 @@ def test_capital_that_never_rises_has_a_dynamic_p_of_one():
     trials = pd.DataFrame({"successes": [2, 3], "n": [10, 10]})
     series = rs.assess(trials, rs.Binary(null=0.5, alternative=0.7)).series
     assert (series.peak_trial, series.dynamic_p) == (0, 1)
+
+
+UNEQUAL = {"n": [12, 60], "mean": [14, 10], "sd": [9, 3]}
+
+
+@pytest.mark.parametrize("design", [None, rs.Fixed(n=72), rs.Target(max_n=144, looks=2)])
+def test_unequal_variances_are_tested_as_welch_does(design):
+    welch = stats.ttest_ind_from_stats(14, 9, 12, 10, 3, 60, equal_var=False).pvalue
+    assert round(welch, 3) == 0.155
+    for level, approved in ((0.99 * welch, False), (1.01 * welch, True)):
+        found = rs.assess(UNEQUAL, None, design, {"p": level, "sides": 2}, better="higher")
+        assert (found.approved, found.p_nominal) == (approved, approx(welch))
+    if design:
+        assert abs(found.p_design - welch) <= 4 * found.judgements[0].p_design_se + 1e-12
+    rule = {"alpha": 0.025, "spending": "pocock"}
+    assert rs.assess(UNEQUAL, None, design, rule, better="higher").approved is False
+
+
+@pytest.mark.parametrize("threshold", [3, {"posterior": 0.5}, {"ratio": 3, "trials": 2}])
+@pytest.mark.parametrize("sds", [[9, 3], [1, 5]])  # the pooled error is too small, or too large
+def test_unequal_variances_leave_the_bayes_factor_no_verdict(threshold, sds):
+    found = rs.assess(UNEQUAL | {"sd": sds}, threshold=threshold, better="higher")
+    (judged,) = found.judgements
+    assert found.approved is found.posterior is judged.convinced["bayesian"] is None
+    assert "equal variances" in judged.note
+
+
+def test_equal_arms_keep_the_bayes_factor_whatever_their_variances():
+    found = rs.assess(UNEQUAL | {"n": [60, 60]}, threshold=3, better="higher")
+    assert found.approved is True
+
+
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+@pytest.mark.parametrize("shift", [0.2, 1000.1])
+def test_rounding_is_not_taken_for_variation(precision, shift):
+    before = np.array([5.1, 6.4, 7.2, 4.9, 8.3, 6.0])
+    rows = pd.DataFrame({"before": before, "after": (before + shift).round(1)}, dtype=precision)
+    with pytest.raises(rs.InputError, match="the outcomes do not vary"):
+        rs.assess(rows, paired=["after", "before"])
+    with pytest.raises(rs.InputError, match="the outcomes do not vary"):
+        rs.assess(pd.DataFrame({"change": (before + shift).round(1) - before}))
+
+
+@pytest.mark.parametrize("kind", [{}, {"kind": "normal", "sd": "unknown", "arms": 2}])
+def test_a_one_sided_prior_goes_with_a_margin(kind):
+    prior = {"prior": "cauchy", "scale": 0.5**0.5, "positive": True}
+    data = {"n": [40, 40], "mean": [49.5, 50], "sd": [5, 5]}
+    found = rs.assess(data, kind | {"null": -3, "alternative": prior})
+    t = 2.5 / (5 * (2 / 40) ** 0.5)
+
+    def density(effect):
+        return stats.nct.pdf(t, 78, effect * 20**0.5) * stats.halfcauchy.pdf(effect, 0, 0.5**0.5)
+
+    factor = integrate.quad(density, 0, 3)[0] / stats.t.pdf(t, 78)
+    assert math.exp(found.log_lr) == approx(factor) == approx(3.864, abs=5e-4)

@@ -67,7 +67,12 @@ def check_sweep(data, scenario):
 def check_assess(data, scenario):
     prior = scenario["stakes"]["prior_effective"]
     odds = math.exp(min(data["log_lr"], 500)) * prior / (1 - prior)
-    assert data["posterior"] == pytest.approx(odds / (1 + odds))
+    if data["no_ratio"]:
+        assert data["posterior"] is None
+    elif data["prior"] == prior:
+        assert data["posterior"] == pytest.approx(odds / (1 + odds))
+    else:  # part of the alternative is harm
+        assert 0 <= data["posterior"] <= odds / (1 + odds) + 1e-9
     assert is_chance(data["p_nominal"])
     for each in data["judgements"]:
         assert each["note"] if each["p_design"] is None else is_chance(each["p_design"])

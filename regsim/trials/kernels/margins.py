@@ -64,7 +64,7 @@ def _weights_above(treated: int, control: int, total: int, count: int, odds_rati
 
 
 @kernel
-def _mode(treated: int, control: int, total: int, odds_ratio: float) -> int:
+def mode_of(treated: int, control: int, total: int, odds_ratio: float) -> int:
     """The last count whose weight is no less than the one before: the root of a quadratic."""
     b = odds_ratio * (treated + total + 2) + control - total
     c = odds_ratio * (treated + 1) * (total + 1)
@@ -76,7 +76,7 @@ def _mode(treated: int, control: int, total: int, odds_ratio: float) -> int:
 @kernel
 def _log_sum(treated: int, control: int, total: int, odds_ratio: float) -> float:
     """The log of the sum of every count's weight."""
-    mode = _mode(treated, control, total, odds_ratio)
+    mode = mode_of(treated, control, total, odds_ratio)
     above = _weights_above(treated, control, total, mode, odds_ratio)
     below = _weights_above(control, treated, total, total - mode, 1 / odds_ratio)
     return _log_weight(treated, control, total, mode, odds_ratio) + math.log(1 + above + below)
@@ -115,7 +115,7 @@ def _log_at_least(
     """The log chance of `count` or more. Whichever tail lacks the mode is the one summed."""
     if count <= max(total - control, 0):
         return 0.0
-    if count > _mode(treated, control, total, odds_ratio):
+    if count > mode_of(treated, control, total, odds_ratio):
         above = _weights_above(treated, control, total, count, odds_ratio)
         here = _log_weight(treated, control, total, count, odds_ratio) - log_sum
         return here + math.log(1 + above)
@@ -174,7 +174,7 @@ def _of_test(
     if scale == LOWER_TAIL:
         return _log_at_least(*lower)
     # The median is within one of the mode, so farther out only one tail can be small.
-    mode, value = _mode(treated, control, total, odds_ratio), 0.0
+    mode, value = mode_of(treated, control, total, odds_ratio), 0.0
     if count >= mode - 1:
         value -= min(_log_at_least(*upper) + math.log(2), 0.0)
     if count <= mode + 1:

@@ -1,0 +1,100 @@
+"""A trial's statistic, with what its data showed in place of what was planned."""
+
+import copy
+from typing import Any, NoReturn
+
+import numpy as np
+
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.statistics.scores import Scale, Scores
+from regsim.trials.statistics.statistic import Statistic, Stops
+from regsim.trials.statistics.t_statistics import TStatistics
+
+
+class Accrued:
+    """An amount that grew with the patients. At other sizes it is in proportion to them."""
+
+    def __init__(self, sizes: Ints, amounts: Any) -> None:
+        beyond = 1e10
+        self._sizes = np.concatenate([[0.0], sizes, [beyond]])
+        self._amounts = np.concatenate([[0.0], amounts, [beyond * (amounts[-1] / sizes[-1])]])
+
+    def at(self, n: Ints) -> Floats:
+        return np.interp(n, self._sizes, self._amounts)
+
+    def in_two_arms(self, n: Ints) -> tuple[Ints, Ints]:
+        """If the amount is the treated patients: those, and the controls."""
+        treated = (self.at(n) + (0.5 + 1e-9)).astype(np.int64)
+        return treated, n - treated
+
+
+class ObservedScale:
+    """An endpoint's scale, with the information that the data held."""
+
+    def __init__(self, planned: Scale, information: Accrued) -> None:
+        self._planned, self._information = planned, information
+
+    def standardised(self, effect: Any) -> Any:
+        return self._planned.standardised(effect)
+
+    def effect(self, standardised: Any) -> Any:
+        return self._planned.effect(standardised)
+
+    def information(self, n: Ints) -> Floats:
+        return self._information.at(n)
+
+
+class WelchStatistics(TStatistics):
+    """Welch's t, which allows each arm its own variance. The ratio is that of the pooled t.
+
+    At each of `sizes`, `df` is Welch's, and `inflation` is his standard error over the pooled one.
+    """
+
+    def __init__(self, pooled: Scores, sizes: Ints, df: Floats, inflation: Floats) -> None:
+        hypotheses = pooled.null, pooled.alternative, pooled.direction
+        super().__init__(*hypotheses, pooled.scale, pooled.fewest_patients, arms=2)
+        self._sizes, self._inflation = sizes, inflation
+        self._df_share = df / np.maximum(sizes - 2, 1)
+
+    def _df(self, n: Ints) -> Floats:
+        df = np.interp(n, self._sizes, self._df_share) * (n - 2)
+        return np.maximum(df.round(9), 1)
+
+    def _pooled(self, t: Floats, n: Ints) -> Floats:
+        return t * np.interp(n, self._sizes, self._inflation)
+
+    def _log_factor(self, z: Floats, n: Ints) -> Floats:
+        df = super()._df(n)
+        return self._log_factor_of(self._pooled(z, n), self.scale.information(n), df)
+
+    def totals(self, statistic: Floats, n: Ints, sd: Floats | float = 1.0) -> Floats:
+        hypotheses = self.null, self.alternative, self.direction
+        pooled = TStatistics(*hypotheses, self.scale, self.fewest_patients, arms=2)
+        return pooled.totals(self._pooled(statistic, n), n, sd)
+
+    def sample(self, *arguments: Any, **more: Any) -> Stops:
+        # The sampler needs degrees of freedom that never fall, so it takes the last share.
+        steady = copy.copy(self)
+        steady._df_share = np.full(len(self._sizes), self._df_share[-1])
+        return TStatistics.sample(steady, *arguments, **more)
+
+
+class NoRatioError(Exception):
+    """A threshold or a design asked for a ratio, and these data have none that can be trusted."""
+
+
+class _TestAlone(Statistic):
+    """A statistic that serves tests, but refuses whatever rests on its ratio."""
+
+    def _refuse(self, *arguments: Any, **more: Any) -> NoReturn:
+        raise NoRatioError
+
+    log_lr = ratio_region = totals = best_stopping = _refuse
+
+
+class ScoresAlone(_TestAlone, Scores):
+    pass
+
+
+class WelchAlone(_TestAlone, WelchStatistics):
+    pass

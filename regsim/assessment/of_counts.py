@@ -1,0 +1,162 @@
+"""Evidence from outcomes of yes and no, in one arm or two. All of it is exact."""
+
+import copy
+import math
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from regsim.assessment.evidence import Evidence, NearlyNormal
+from regsim.assessment.findings import Estimate
+from regsim.assessment.observed import Accrued, ObservedScale
+from regsim.assessment.published import quantile
+from regsim.assessment.samples import MISS, Samples
+from regsim.assessment.tables import CommonOddsRatio
+from regsim.trials.arms import fewest_for_both_arms
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.boundary import Boundary
+from regsim.trials.endpoints import Binary, Rates, Survival
+from regsim.trials.statistics.tables import Tables
+
+
+class OfSuccesses(Evidence):
+    test = "exact binomial test"
+
+    def __init__(self, endpoint: Binary, samples: Samples) -> None:
+        super().__init__(samples.sizes)
+        self.statistic, self.null = endpoint.statistic(), endpoint.null
+        self.statistics = self.statistic.reported(samples.total[0], self.sizes)
+        self._successes = float(samples.total[0, -1])
+
+    def tail(self, side: int) -> float:
+        if side > 0:
+            return super().tail(side)
+        favourable = self.null if self.statistic.direction > 0 else 1 - self.null
+        return float(scipy.special.bdtr(self.statistics[-1], self.n, favourable))
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        yes, inverse = self._successes, scipy.special.betaincinv
+        low = float(inverse(yes, self.n - yes + 1, MISS)) if yes else 0.0
+        high = float(inverse(yes + 1, self.n - yes, 1 - MISS)) if yes < self.n else 1.0
+        return Estimate("rate", yes / self.n, (low, high), "Clopper-Pearson")
+
+
+def as_odds_ratios(endpoint: Rates) -> Survival:
+    """The hypotheses as odds ratios. The log of one behaves as that of a hazard ratio does."""
+    control = endpoint.control_rate
+
+    def odds_ratio(rate: float) -> float:
+        return rate * (1 - control) / (control * (1 - rate))
+
+    alternative = endpoint.statistic().alternative
+    return Survival(null=odds_ratio(endpoint.null), alternative=odds_ratio(alternative))
+
+
+def _exact_estimate(odds_ratio: CommonOddsRatio, method: str) -> Estimate:
+    value, low, high = odds_ratio.estimate()
+    return Estimate("odds ratio", value, (low, high), method)
+
+
+class OfEvents(NearlyNormal):
+    """One trial in two arms."""
+
+    statistic: Tables
+    no_difference = 1.0
+    is_normal = False
+
+    def __init__(self, endpoint: Rates, samples: Samples) -> None:
+        super().__init__(samples.sizes)
+        self._whole, self.null = samples.at([-1]), as_odds_ratios(endpoint).null
+        arms = Accrued(self.sizes, samples.n[0]).in_two_arms
+        self.statistic = endpoint.with_arms(arms, endpoint.statistic().fewest_patients)
+        self.statistics = self.statistic.table(samples.total[0], samples.total[1], self.sizes)
+        self.scores = endpoint.approximation()
+        self.scores.scale = ObservedScale(endpoint, Accrued(self.sizes, samples.balance))
+        if self.in_order:
+            self.first_size = samples.first_with_all_arms
+        else:
+            treated, control = self._whole.n[:, 0].tolist()
+            self.first_size = min(fewest_for_both_arms(treated / control), self.n)
+        if endpoint.test == "exact":
+            self.test = "Fisher's exact test"
+        else:
+            self.test = "score test" if self.null == 1 else "Farrington and Manning's score test"
+
+    @cached_property
+    def log_lr(self) -> float | None:
+        return 0.0 if self._whole.total.sum() in (0, self.n) else super().log_lr
+
+    def tail(self, side: int) -> float:
+        return float(self.statistic.nominal_p(self.statistics[-1:], self.sizes[-1:], side)[0])
+
+    @property
+    def sign(self) -> int:
+        if self.statistic.test == "exact":
+            return super().sign
+        return self.statistic.direction * int(np.sign(round(self.z, 9)))
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return _exact_estimate(CommonOddsRatio(self._whole), "exact, given the margins")
+
+    def nulls(self) -> list[Tables]:
+        """The statistic at the planned control rate, and at the one that the data suggest."""
+        planned, fitted = self.statistic, copy.copy(self.statistic)
+        rate = (self._whole.total.sum() + 0.5) / (self.n + 1)  # never 0 or 1
+        treated_share = self._whole.n[0, 0] / self.n
+        margin = planned.null - planned.control
+        fitted.control = float(rate - treated_share * margin)
+        fitted.null = fitted.control + margin
+        if planned.test == "exact" and 0 < fitted.control < 1:  # its margin is an odds ratio
+            odds = self.null * fitted.control / (1 - fitted.control)
+            fitted.null = odds / (1 + odds)
+        if 0 < fitted.control < 1 and 0 < fitted.null < 1:
+            return [planned, fitted]
+        return [planned]
+
+    def boundary_in_z(self, boundary: Boundary) -> Boundary:
+        return self.statistic.boundary_in_z(boundary) if boundary.cuts.size else boundary
+
+    def moved(self, errors: float) -> float:
+        value, (low, high) = self.estimate.value, self.estimate.interval
+        if not 0 < value < math.inf:
+            return math.nan
+        end = high if errors > 0 else low
+        return value * (end / value) ** (abs(errors) / quantile(math.inf))
+
+
+class OfTables(Evidence):
+    """A series in two arms. Patients are compared only within their own trial."""
+
+    no_difference = 1.0
+    test = "exact conditional test"
+
+    def __init__(self, endpoint: Rates, trials: Samples) -> None:
+        super().__init__(trials.sizes.cumsum())
+        hypotheses = as_odds_ratios(endpoint)
+        assert isinstance(hypotheses.alternative, float)
+        self._odds_ratio, self.null = CommonOddsRatio(trials), hypotheses.null
+        self._log_lrs = self._odds_ratio.log_lrs(self.null, hypotheses.alternative).cumsum()
+        # Thresholds see a series only through its ratio, so any score with that ratio serves.
+        self.statistic = scores = hypotheses.statistic()
+        scores.has_ties = True
+        self.statistics = scores.ratio_region(self.sizes, self._log_lrs).upper
+
+    def log_lrs(self, steps: Ints) -> Floats:
+        return self._log_lrs[steps]
+
+    @cached_property
+    def log_lr(self) -> float:
+        return float(self._log_lrs[-1])
+
+    def totals(self) -> Floats:
+        return self._log_lrs[None, -1:]
+
+    def tail(self, side: int) -> float:
+        return self._odds_ratio.tail(side * self.statistic.direction, self.null)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return _exact_estimate(self._odds_ratio, "exact, given each trial's margins")

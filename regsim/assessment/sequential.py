@@ -1,0 +1,163 @@
+"""The estimate after a sequential trial stops, and the prospects of one that goes on."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import scipy
+
+from regsim.assessment.analyses import some_looks
+from regsim.assessment.evidence import Evidence, NearlyNormal
+from regsim.assessment.findings import Estimate
+from regsim.assessment.of_counts import OfEvents
+from regsim.assessment.samples import MISS
+from regsim.trials.arrays import Floats
+from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary
+from regsim.trials.designs import Design
+from regsim.trials.endpoints import Endpoint
+from regsim.trials.kernels import scores
+from regsim.trials.priors import Prior
+from regsim.trials.statistics.contrast import Contrast
+from regsim.trials.statistics.scores import within_reach
+from regsim.trials.statistics.statistic import NO_PROBES
+from regsim.trials.statistics.tables import Tables
+from regsim.trials.trial import Trial
+
+METHOD = "median-unbiased, by stage-wise ordering"
+
+
+def in_scores(evidence: NearlyNormal, boundary: Boundary) -> tuple[Floats, Boundary, float]:
+    """The information at each look, the boundary on the normal score, and the score so far."""
+    information = within_reach(evidence.scores.scale.information(boundary.looks))
+    in_z = evidence.boundary_in_z(boundary)
+    so_far = evidence.scores.scale.information(evidence.sizes[-1:])[0]
+    on_scores = in_z._replace(cuts=in_z.cuts * np.sqrt(information)[:, None])
+    return information, on_scores, evidence.z * math.sqrt(so_far)
+
+
+def is_counted_exactly(endpoint: Endpoint, design: Design) -> bool:
+    """For two arms on counts: whether `design` would count every table of this trial."""
+    return isinstance(endpoint.statistic_for(design.schedule()), Tables)
+
+
+def _approving_extremes(boundary: Boundary, look: int, least: float) -> Boundary:
+    """The rule that approves just the earlier stops on the better side, and `least` or more now."""
+    cuts = np.full((look + 1, max(boundary.cuts.shape[1], 1)), np.inf)
+    labels = np.full((look + 1, cuts.shape[1] + 1), APPROVE, np.int8)
+    cuts[look, 0], labels[look, 0] = least, STOP
+    cuts[:look, : boundary.cuts.shape[1]] = boundary.cuts[:look]
+    goes_on = boundary.labels[:look] == CONTINUE
+    below = goes_on.cumsum(axis=1) == 0
+    labels[:look, : goes_on.shape[1]] = np.where(goes_on, CONTINUE, np.where(below, STOP, APPROVE))
+    return Boundary(boundary.looks[: look + 1], cuts, labels)
+
+
+def _solved(tail: Callable[[float], float], chance: float, farthest: float) -> float:
+    """The shift from the estimate, in standard errors, at which a rising tail has this chance."""
+    aim = float(scipy.special.ndtri(chance))
+
+    @cache
+    def excess(shift: float) -> float:
+        # On this scale the tail of a fixed sample is the shift itself, so few steps are needed.
+        return float(scipy.special.ndtri(min(max(tail(shift), 1e-15), 1 - 1e-15))) - aim
+
+    near, step = aim, -1.5 * excess(aim)
+    if abs(step) < 1e-9:
+        return aim
+    while excess(near) * excess(near + step) > 0:
+        near, step = near + step, 2 * step
+        if abs(near) > farthest:
+            return math.copysign(math.inf, near)
+    return float(scipy.optimize.brentq(excess, near, near + step, xtol=1e-9))
+
+
+def adjusted_estimate(evidence: Evidence, boundary: Boundary) -> Estimate | None:
+    """The effects under which a result as extreme as this has a chance of 50%, 2.5% and 97.5%.
+
+    None where the design can stop between two intervals in which it goes on: no order of its
+    results then follows the effect.
+    """
+    look = int(boundary.looks.searchsorted(evidence.n))
+    if not isinstance(evidence, NearlyNormal):
+        return _of_counts(evidence, boundary, look)
+    information, boundary, score = in_scores(evidence, boundary)
+    if _stops_in_the_middle(boundary, look):
+        return None
+    _, cuts, labels = _approving_extremes(boundary, look, score)
+    information = information[: look + 1]
+    drift, se = score / information[look], information[look] ** -0.5
+
+    def tail(shift: float) -> float:
+        _, approving, _ = scores.crossings(
+            information, cuts, labels, drift + shift * se, *NO_PROBES
+        )
+        return float(approving.sum())
+
+    direction = evidence.statistic.direction
+    shifts = [_solved(tail, chance, 1e6) for chance in (0.5, MISS, 1 - MISS)]
+    value, *ends = (evidence.moved(direction * shift) for shift in shifts)
+    if not np.isfinite([value, *ends]).all():
+        return None
+    method = METHOD if evidence.is_normal else f"{METHOD}; a normal approximation"
+    return Estimate(evidence.estimate.of, value, (min(ends), max(ends)), method)
+
+
+def _stops_in_the_middle(boundary: Boundary, look: int) -> bool:
+    goes_on = boundary.labels[: look + 1] == CONTINUE
+    starts = goes_on[:, 0] + (goes_on[:, 1:] & ~goes_on[:, :-1]).sum(axis=1)
+    return bool(starts.max() > 1)
+
+
+def _of_counts(evidence: Evidence, boundary: Boundary, look: int) -> Estimate | None:
+    """Each end counts the result itself as extreme, as Clopper and Pearson do; the median, half."""
+    if _stops_in_the_middle(boundary, look):
+        return None
+    counts, n, count = evidence.statistic, evidence.n, evidence.statistics[-1]
+    at_least, above = (_approving_extremes(boundary, look, count + half) for half in (-0.5, 0.5))
+    naive = counts.in_standard_errors(np.array([evidence.estimate.value]), n)
+
+    def rate(shift: float) -> float:
+        return float(counts.from_standard_errors(naive + counts.direction * shift, n)[0])
+
+    def solved(chance: float, *rules: Boundary) -> float:
+        def tail(shift: float) -> float:
+            return float(np.mean([counts.crossings(r, rate(shift)).approving.sum() for r in rules]))
+
+        return rate(_solved(tail, chance, farthest=math.pi * math.sqrt(n)))
+
+    ends = solved(MISS, at_least), solved(1 - MISS, above)
+    value = solved(0.5, at_least, above)
+    if evidence.estimate.value in (0, 1) and evidence.estimate.value in ends:
+        value = evidence.estimate.value  # the most extreme result of all has half at every rate
+    return Estimate("rate", value, (min(ends), max(ends)), METHOD)
+
+
+def conditional_power(evidence: Evidence, trial: Trial, boundary: Boundary) -> float:
+    """The chance of a win at any later look, under the alternative as the data have updated it."""
+    later, now = np.flatnonzero(boundary.looks > evidence.n), evidence.statistics[-1]
+    rest = some_looks(boundary, later)
+    if isinstance(evidence, OfEvents) and is_counted_exactly(trial.endpoint, trial.design):
+        tables = evidence.statistic
+        chances = tables.crossings_from(rest, tables.alternative, now, evidence.n)
+        return min(float(chances.approving.sum()), 1.0)
+    effects, weights = _alternative_now(evidence, boundary)
+    if isinstance(evidence, NearlyNormal):
+        information, (_, cuts, labels), score = in_scores(evidence, rest)
+        to_come = information - evidence.scores.scale.information(evidence.sizes[-1:])
+        _, approving = scores.tilted(to_come, cuts - score, labels, evidence.scores.drift(effects))
+    else:
+        rest = rest.after(now)._replace(looks=rest.looks - evidence.n)
+        approving = np.array([evidence.statistic.crossings(rest, e).approving for e in effects])
+    return min(float(weights @ approving.sum(axis=1)), 1.0)
+
+
+def _alternative_now(evidence: Evidence, boundary: Boundary) -> tuple[Floats, Floats]:
+    """Effects, and the chance of each given the alternative and the data so far."""
+    alternative = evidence.statistic.alternative
+    if isinstance(alternative, Prior):
+        return evidence.updated(*evidence.statistic.quadrature(boundary, alternative))
+    if isinstance(alternative, Contrast):
+        effects, works, weights = alternative
+        return evidence.updated(effects[works], weights[works])
+    return np.array([alternative]), np.ones(1)
