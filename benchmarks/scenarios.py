@@ -13,12 +13,12 @@ from rich.console import Console
 from rich.table import Column, Table
 
 import regsim as rs
+from regsim.game.steps import known_steps
 from regsim.scenario.bundled import bundled
-from regsim.trials.steps import shared_tables
 
 
 def seconds(job: Callable[[rs.Scenario], Any], scenario: rs.Scenario) -> str:
-    shared_tables.cache_clear()
+    known_steps.cache_clear()
     start = time.perf_counter()
     job(scenario)
     return f"{time.perf_counter() - start:.2f}"

@@ -1,6 +1,7 @@
 """One colour for each policy and design, in every figure and on the page.
 
-They are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
+They are Okabe and Ito's, and a few of Tol's, which stay apart under the common kinds of colour
+blindness.
 """
 
 from collections.abc import Iterable
@@ -15,11 +16,19 @@ POLICIES = {
     "ban": VERMILION,
     "uniform": SKY,
     "optimal": GREEN,
+    "blind": ORANGE,
+    "tailored": BLUE,
     "informed": PURPLE,
     "own": BLACK,
 }
 MECHANISMS = {"deterrence": VERMILION, "stronger evidence": SKY, "both": PURPLE, "none": YELLOW}
 _DESIGNS = {"fixed": BLUE, "target": ORANGE}
+
+
+def policy_colours(names: Iterable[str]) -> dict[str, str]:
+    """A scenario's named policies take the darker shades that regsim's own leave free."""
+    spare = cycle(["#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#661100"])
+    return {name: POLICIES.get(name) or next(spare) for name in names}
 
 
 def design_colours(names: Iterable[str]) -> dict[str, str]:

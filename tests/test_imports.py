@@ -1,35 +1,49 @@
 """Imports point one way, and the light commands stay light."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import regsim
 
 HEAVY = {"mesa", "pandas", "matplotlib", "pyarrow"}
-BELOW = {
-    "trials": {"errors"},
-    "scenario": {"errors", "text", "trials", "game"},
-    "game": {"errors", "scenario", "trials", "views"},
-    "market": {"errors", "trials", "scenario", "game"},
-}
+LAYERS = [
+    "errors", "text", "outputs", "palette", "trials", "scenario", "game", "market", "assessment",
+    "results", "views", "plots", "api", "web", "cli",
+]  # fmt: skip
+ROOT = Path(regsim.__file__).parent
 
 
-@pytest.mark.parametrize("package", BELOW)
-def test_a_package_imports_only_those_below_it(package):
-    modules = set()
-    for file in (Path(regsim.__file__).parent / package).rglob("*.py"):
+def imports():
+    """For each module, the modules of regsim that it imports, anywhere in its text."""
+    files = {
+        ".".join(file.relative_to(ROOT.parent).with_suffix("").parts): file
+        for file in ROOT.rglob("*.py")
+        if not file.stem.startswith("__")
+    }
+    found = {module: set() for module in files}
+    for module, file in files.items():
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
-                modules |= {f"{node.module}.{name.name}" for name in node.names}
-            elif isinstance(node, ast.Import):
-                modules |= {name.name for name in node.names}
-    own = {module.split(".")[1] for module in modules if module.startswith("regsim.")}
-    assert package in own
-    assert own <= BELOW[package] | {package}
+                named = {node.module, *(f"{node.module}.{name.name}" for name in node.names)}
+                found[module] |= named & set(files)
+    return found
+
+
+def test_a_package_imports_only_those_below_it():
+    def layer(module):
+        return LAYERS.index(module.split(".")[1])
+
+    pairs = [(module, other) for module, others in imports().items() for other in others]
+    assert len(pairs) > 500
+    assert [pair for pair in pairs if layer(pair[0]) < layer(pair[1])] == []
+
+
+def test_no_files_import_each_other_in_a_circle():
+    order = list(graphlib.TopologicalSorter(imports()).static_order())  # a circle raises
+    assert order.index("regsim.trials.trial") < order.index("regsim.game.game")
 
 
 def loaded_by(*arguments):

@@ -17,7 +17,7 @@ import typer
 
 import regsim as rs
 from regsim.cli import app
-from regsim.scenario.stakes import Weighted
+from regsim.scenario.drugs import Weighted
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
 

@@ -23,6 +23,7 @@ class Readers:
             if not belief.follows_ratio:
                 self._log_factor = float(belief.log_factor(evidence.totals())[0])
             self.posterior = float(posterior(belief.prior, self._log_factor))
+        self._belief_prior = belief.prior
         # A reader who stood at even odds beforehand is not convinced by data that say nothing.
         toward_benefit = evidence.sign * evidence.statistic.direction
         self._shows_an_effect = toward_benefit != 0 if either else toward_benefit > 0
@@ -60,5 +61,8 @@ class Readers:
             log_lr=np.array([log_lr]),
             missing=zero,
             p_value=lambda: np.array([p_value()]),
+            prior=self._belief_prior,
+            log_factor=np.array([log_factor]),
+            harmful=np.zeros(1, np.bool_),
         )
         return bool(reader.read(literature, stakes, reader.memory(1, 1)).convinced[0])

@@ -8,7 +8,7 @@ from regsim.assessment.published import Estimates
 from regsim.assessment.samples import Samples
 from regsim.errors import InputError, naming, unknown
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
+from regsim.game.policies import Policies
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader
 from regsim.scenario.stakes import Stakes
@@ -109,6 +109,8 @@ class Setting:
         return "better" in endpoint.model_fields_set
 
     def hypotheses(self) -> Hypotheses:
+        if self.stakes.prior_effective is None:
+            raise InputError("scenario: assess needs one alternative, not [drugs]")
         return Hypotheses(self.stakes.prior_effective)
 
     def cases(self) -> list[Case]:
@@ -127,14 +129,17 @@ class Setting:
                     design.check_threshold(as_threshold(threshold))
             return [Case(None, design and design.kind, design, threshold)]
         policies: dict[str | None, Any] = {None: [threshold] * len(scenario.designs)}
+        game = Game(scenario)
         if threshold is None:
-            optimiser = Optimiser(Game(scenario))
-            policies = {
-                each.name: optimiser.thresholds(each.policy) for each in scenario.regulators
-            }
+            named = Policies(game)
+            policies = {each.name: named.thresholds(each.policy) for each in scenario.regulators}
         return [
             Case(
-                regulator, name, scenario.designs[name], needed, next(iter(scenario.motives(name)))
+                regulator,
+                name,
+                scenario.designs[name],
+                needed,
+                next(iter(game.planners(game.names.index(name)))),
             )
             for regulator, thresholds in policies.items()
             for name, needed in zip(scenario.designs, thresholds, strict=True)

@@ -112,7 +112,7 @@ def compare(
     source: Source, sets: Sets = None, out: Out = None, force: Force = False, json: Json = False
 ) -> None:
     """Play every policy on the same drugs and patients."""
-    from regsim.results.comparison import comparison
+    from regsim.api.comparisons import comparison
 
     result, solution = comparison(scenario_from(source, sets), out, force, progress=True)
     policies = {
@@ -191,8 +191,8 @@ def sweep(
 
     With --out, the same command resumes an interrupted sweep.
     """
+    from regsim.api.sweeps import Settings, swept
     from regsim.cli.values import parse_values
-    from regsim.results.sweeps import Settings, swept
 
     scenario, values = scenario_from(source, sets), pairs("--vary", vary, parse_values)
     settings = {

@@ -1,35 +1,34 @@
-"""Beyond a constant ratio: the best level of each family of boundaries, and the ceiling."""
+"""The best level of each classical family of group-sequential boundaries."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
-from regsim.game.curves import SEARCH_SAMPLE
-from regsim.game.game import Game
-from regsim.game.outcome import utility
-from regsim.scenario.regulators import Thresholds, replaced
+import numpy as np
+
+from regsim.game.objective import Objective
+from regsim.game.outcome import expected
+from regsim.game.search import Search, Space
+from regsim.scenario.policies import Thresholds, replaced
 from regsim.trials.alpha_rules import SMALLEST_SHAPE_ALPHA, AlphaRule, Shape, Spending
-from regsim.trials.designs import Fixed
-from regsim.trials.endpoints import Normal
-from regsim.trials.evaluation import DEFAULT_SAMPLING, evaluate
-from regsim.trials.schema import MOST_PATIENTS
-from regsim.trials.statistics.allocated import Allocated
+from regsim.trials.arrays import Floats
+from regsim.trials.attainable import has_steps
 from regsim.trials.trial import Trial
 
-Family = Callable[..., AlphaRule]
+RuleAtLevel = Callable[..., AlphaRule]
 
-SHAPES: dict[str, Family] = {
+SHAPES: dict[str, RuleAtLevel] = {
     "pocock": partial(Shape, shape="pocock"),
     "obrien-fleming": partial(Shape, shape="obrien-fleming"),
 }
-SPENDING: dict[str, Family] = {
+SPENDING: dict[str, RuleAtLevel] = {
     "pocock spending": partial(Spending, spending="pocock"),
     "obrien-fleming spending": partial(Spending, spending="obrien-fleming"),
     "hwang-shih-decani spending": partial(Spending, spending="hwang-shih-decani", gamma=-4),
 }
 MOST_LOOKS = 50
-MOST_LOOKS_ON_COUNTS = 2000  # for spending, which on counts needs no normal boundary
+MOST_LOOKS_ON_COUNTS = 2000  # for spending, which on one arm's counts needs no normal boundary
 
 
 @dataclass(frozen=True)
@@ -48,68 +47,47 @@ def takes_boundaries(trial: Trial) -> bool:
     return len(trial.looks) > 1 and design.follows_ratio and design.follows_goal()
 
 
-def families_for(trial: Trial) -> dict[str, Family]:
+def families_for(trial: Trial) -> dict[str, RuleAtLevel]:
     """The families that can be searched in a moment."""
+    if not takes_boundaries(trial):
+        return {}
     if len(trial.looks) <= MOST_LOOKS:
         return SHAPES | SPENDING
-    return SPENDING if trial.statistic.discrete and len(trial.looks) <= MOST_LOOKS_ON_COUNTS else {}
+    return SPENDING if has_steps(trial) and len(trial.looks) <= MOST_LOOKS_ON_COUNTS else {}
 
 
-def best_levels(game: Game, optimal: Thresholds) -> dict[str, dict[str, BestLevel]]:
+def best_levels(
+    objective: Objective, others: Thresholds, tick: Callable[[], object]
+) -> dict[str, dict[str, BestLevel]]:
     """By design and by family. A family that cannot keep to `max_alpha` is left out."""
-    found: dict[str, dict[str, BestLevel]] = {}
+    game, found = objective.game, dict[str, dict[str, BestLevel]]()
     for design, trial in enumerate(game.trials):
-        for name, family in families_for(trial).items() if takes_boundaries(trial) else ():
-            if level := _best_level(game, optimal, design, family):
-                found.setdefault(game.names[design], {})[name] = level
+        for name, rule_at in families_for(trial).items():
+            space = _levels(objective, others, design, rule_at)
+            policy = space.policy(Search(objective, space, tick).run([]))
+            if objective.worth(policy) > -math.inf:
+                response, rule = game.respond(policy), policy[design]
+                assert isinstance(rule, AlphaRule)
+                share = (game.types.chance @ response.shares)[:-1][game.design_of == design].sum()
+                utility = expected(game, policy, response, game.regulator_weights)
+                best = BestLevel(rule, *utility, chosen=bool(share > 1e-9))
+                found.setdefault(game.names[design], {})[name] = best
     return found
 
 
-def _best_level(game: Game, others: Thresholds, design: int, family: Family) -> BestLevel | None:
-    """Scan alpha on a log scale, and close in on the best, to three significant digits."""
-    trial, highest = game.searched[design], game.scenario.stakes.max_alpha or 0.99
+def _levels(objective: Objective, others: Thresholds, design: int, rule_at: RuleAtLevel) -> Space:
+    """The one number is 1/alpha, and alpha has three significant digits."""
+    game, highest = objective.game, objective.limit or 0.99
+    trial = game.trials[design]
+    sides = trial.endpoint.sides() if trial.either else 1
 
-    def policy(alpha: float) -> Thresholds:
-        rule = family(alpha=alpha, sides=trial.endpoint.sides())
-        return replaced(others, design, rule)
+    def policy(ratios: Floats) -> Thresholds:
+        alpha = max(min(float(f"{1 / ratios[0]:.3g}"), highest), SMALLEST_SHAPE_ALPHA)
+        return replaced(others, design, rule_at(alpha=alpha, sides=sides))
 
-    @cache
-    def worth(alpha: float) -> float:
-        if game.breaks_limit(thresholds := policy(alpha), SEARCH_SAMPLE):
-            return -math.inf
-        return utility(game, thresholds, SEARCH_SAMPLE)[0]
-
-    def level(alpha: float) -> float:
-        return max(min(float(f"{alpha:.3g}"), highest), SMALLEST_SHAPE_ALPHA)
-
-    # The best alpha is below 1/(P·W), which is what the worst boundary at P·W can spend.
-    step, top = math.log(3), min(highest, 1 / game.scenario.stakes.pw)
+    # The best alpha is seldom far above 1/(P·W), which is the most that a ratio of P·W can spend.
     # Steering can push it far lower.
-    depth = 20 if trial.design.steerable else 10
-    best = max((level(top / 3**k) for k in range(-1, depth)), key=worth)
-    if worth(best) == -math.inf:
-        return None
-    while step > (0.004 if trial.is_exact else 0.2):  # any closer is noise
-        step /= 2
-        best = max(best, level(best * math.exp(step)), level(best / math.exp(step)), key=worth)
-    rule = policy(best)[design]
-    assert isinstance(rule, AlphaRule)
-    chosen = game.chances[game.responses(policy(best)) == design].any()
-    return BestLevel(rule, *utility(game, policy(best), DEFAULT_SAMPLING), bool(chosen))
-
-
-def ceiling(game: Game) -> float | None:
-    """The utility that no policy can pass: one analysis of all the patients there could be, free.
-
-    Steering puts the hidden prognosis into the data, which this bound leaves out, so it is None.
-    """
-    scenario, endpoint, family = game.scenario, game.scenario.endpoint, game.trials[0].statistic
-    if getattr(endpoint, "hidden", 0) and any(trial.design.steerable for trial in game.trials):
-        return None
-    if isinstance(family, Allocated):  # as if every covariate were perfectly balanced
-        _, _, effect, slope = family.hypothesis
-        endpoint = Normal(null=0, alternative=math.hypot(effect, slope), sd=1, arms=2)
-    largest = max(trial.design.size for trial in game.trials) + max(game.pilots, default=0)
-    size, stakes = min(largest, MOST_PATIENTS), scenario.stakes
-    alpha, power = evaluate(Fixed(n=size), endpoint, stakes.pw).approval.tolist()
-    return stakes.prior_effective * (power - stakes.pw * alpha)
+    rungs = np.arange(-1, 20 if trial.design.steerable else 10)
+    ladder = -math.log(min(highest, 1 / game.pw)) + math.log(3) * rungs
+    finest_step = max(objective.precision.finest_step, 0.002)
+    return Space(policy, [ladder], smooth=False, finest_step=finest_step, tries=60)

@@ -1,206 +1,181 @@
-"""The one-shot game: what each plan is worth to each player, and what sponsors then choose.
-
-A sponsor's *position* is its group and its pilot's result. A plan's *figures* are its approval
-chance under each possible effect, then its expected size under each, then a 1. Every expected
-payoff is a weighted sum of those figures.
-"""
+"""The one-shot game: effects, sponsor types and actions, and what sponsors make of a policy."""
 
 import math
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regsim.game.choice import choices
-from regsim.game.population import Drugs, Pilot, positions
-from regsim.scenario.regulators import Thresholds
+from regsim.game.actions import APPROVAL, Actions
+from regsim.game.response import best_response
+from regsim.game.sponsor_types import SponsorTypes
+from regsim.scenario.policies import Thresholds
+from regsim.scenario.regulators import Submissions
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.beliefs import posterior
-from regsim.trials.boundary import Boundary, Region
-from regsim.trials.evaluation import (
-    DEFAULT_SAMPLING,
-    OperatingCharacteristics,
-    Sampling,
-    characteristics,
-)
+from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
 from regsim.trials.replay import Replay
-from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
-from regsim.trials.stagewise import StagewiseOrdering
+from regsim.trials.sponsor_type import SponsorType
 from regsim.trials.thresholds import ThresholdLike
 
-# Rows of `Game.weights`: whose payoff a weighted sum of figures gives.
-SPONSOR, REGULATOR, INFORMED = range(3)
+
+class Offers(NamedTuple):
+    """What announced thresholds put before the sponsors, by [type][action]."""
+
+    available: Bools
+    payoff: Floats
+    """The sponsor's."""
+    gain: Floats
+    """The regulator's, per drug in the whole market, as the players assume."""
+    real_gain: Floats
 
 
-class Plan(NamedTuple):
-    design: int
-    goal: ThresholdLike
-    """The threshold that the sponsor aims for."""
-    motive: SponsorType = ANY_SPONSOR
+class Response(NamedTuple):
+    offers: Offers
+    chosen: Ints
+    """Each type's action, or NO_TRIAL."""
+    shares: Floats
+    """By [type][action], with a last column for no trial."""
+
+    def total(self, by_action: Floats) -> float:
+        """The sum over types of a quantity, at the actions that they take."""
+        return float(np.vdot(self.shares[:, :-1], by_action))
 
 
 class Game:
-    """A scenario with its evaluations cached."""
+    """Actions are numbered through the designs in order, and within a design by size."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.names = list(scenario.designs)
-        self.trials = [scenario.trial(design) for design in scenario.designs.values()]
-        self.searched = self.trials
-        self.drugs = Drugs(scenario)
-        sizes = {sponsor.pilot for sponsor in scenario.sponsors} - {0}
-        self.pilots = {patients: Pilot(scenario, patients) for patients in sizes}
-        self.positions = positions(scenario, self.drugs, self.pilots)
-        self.groups = np.array([position.group for position in self.positions])
-        self.chances = np.array([position.chances for position in self.positions])
-        self.weights = self._weights()
-        useless = np.array([self.drugs.believed(0.0), self.drugs.within])
-        self.alpha_weights = self.worth(Payoff(true_approval=0, false_approval=1), useless)
-        """The weights that give the false-approval chance: as assumed, and as it really is."""
-        self.ranks = self._ranks()
-        self.motives = [self._motives(design) for design in range(len(self.trials))]
+    def __init__(self, scenario: Scenario, sampler: Replay | None = None) -> None:
+        """Games that share a `sampler` simulate the trials that they have in common once."""
+        self.scenario, self.names = scenario, list(scenario.designs)
+        self.effects = effects = scenario.effects()
+        self.types = types = SponsorTypes(scenario, effects)
+        self.sampler = sampler or Replay()
+        self.actions = [
+            Actions(name, scenario, effects, types, self.sampler) for name in self.names
+        ]
+        """By design."""
+        self.pw = effects.pw
+        self.trials = [actions.trials[-1] for actions in self.actions]
+        """Each design, at its largest size."""
 
-        looks = max(len(trial.looks) for trial in self.trials)
-        remember = lru_cache(maxsize=min(2048, 16 + 2_000_000 // looks))
-        self._replay = Replay()
-        self.region = remember(self._region)
-        self.boundary = remember(self._boundary)
-        self._evaluations = remember(self._characteristics)
-        self.figures = remember(self._figures)
-        self.ratios_needed = remember(self._ratios_needed)
-        self.ordering = lru_cache(maxsize=256)(self._ordering)
+        sizes = [len(actions.trials) for actions in self.actions]
+        self.design_of: Ints = np.repeat(np.arange(len(sizes)), sizes)
+        """By action, as is `size_of`, which indexes the design's sizes."""
+        self.size_of: Ints = np.concatenate([np.arange(count) for count in sizes])
+        self.menus = self._menus()
+
+        utility = scenario.stakes.payoff
+        self.sponsor_weights = types.weights(types.net_payoff, types.belief)
+        self.regulator_weights = self.weights(utility, effects.chance)
+        self.real_weights = self.weights(utility, effects.real_chance)
+        self.design_offers = lru_cache(64 + 4_000_000 // (types.count * max(sizes) + 200))(
+            self._design_offers
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game, (self.scenario,)  # all the rest follows from it
+
+    def _menus(self) -> Ints:
+        """By group, its actions in the order that breaks ties: by design, and then by size."""
+        menus = np.full((len(self.scenario.sponsors), len(self.design_of)), -1)
+        for menu, sponsor in zip(menus, self.scenario.sponsors, strict=True):
+            designs = dict.fromkeys(map(self.names.index, self.scenario.menu(sponsor)))
+            actions = np.concatenate([np.flatnonzero(self.design_of == each) for each in designs])
+            menu[: len(actions)] = actions
+        return menus
+
+    def weights(self, payoff: Payoff, chances: Floats) -> Floats:
+        """The weights of a payoff per drug, when effects have these chances."""
+        return self.types.weights(lambda _: payoff, self.types.likelihood * chances)
+
+    def _design_offers(self, design: int, threshold: ThresholdLike, sampling: Sampling) -> Offers:
+        return self.offers_from(design, self.actions[design].events(threshold, None, sampling))
+
+    def offers_from(self, design: int, events: Floats) -> Offers:
+        actions = self.actions[design]
+        gain = actions.expected(self.regulator_weights, events)
+        return Offers(
+            available=actions.available(events),
+            payoff=actions.expected(self.sponsor_weights, events),
+            gain=gain,
+            real_gain=actions.expected(self.real_weights, events) if self.scenario.truth else gain,
+        )
+
+    def respond(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> Response:
+        """What sponsors do who believe the announcement."""
+        by_design = [self.design_offers(d, each, sampling) for d, each in enumerate(thresholds)]
+        offers = Offers(*(np.concatenate(part, axis=1) for part in zip(*by_design, strict=True)))
+        types = self.types
+        chosen, shares = best_response(
+            offers.payoff, offers.available, self.menus, types.group, types.panels
+        )
+        return Response(offers, chosen, shares)
+
+    def alpha(self, events: Floats, real: bool = False) -> Floats:
+        """A design's largest chance of a false approval, at any size and in any sponsor's hands."""
+        return (events[..., APPROVAL, :] @ self._useless[real]).max(axis=(-2, -1))
+
+    @cached_property
+    def _useless(self) -> dict[bool, Floats]:
+        return {real: self.effects.given(works=False, real=real) for real in (False, True)}
+
+    def breaks_limit(self, thresholds: Thresholds) -> bool:
+        limit = self.scenario.stakes.max_alpha
+        return limit is not None and any(
+            self.alpha(actions.events(threshold)) > limit + 1e-9
+            for actions, threshold in zip(self.actions, thresholds, strict=True)
+        )
+
+    def naive(self) -> Thresholds:
+        return (self.pw,) * len(self.names)
+
+    def ban(self) -> Thresholds:
+        designs = self.scenario.designs.values()
+        return tuple(self.pw if d.fixed_sample and not d.steerable else math.inf for d in designs)
 
     @cached_property
     def steps(self) -> Ints:
         """All the designs' looks. Sampled over these, every design meets the same patients."""
-        return np.unique(np.concatenate([trial.looks for trial in self.trials]))
+        return np.unique(np.concatenate([actions.looks for actions in self.actions]))
 
-    def worth(self, payoff: Payoff, chances: Floats) -> Floats:
-        """The weights on figures that give a payoff, when effects have these chances."""
-        approval = np.where(self.drugs.works, payoff.true_approval, payoff.false_approval)
-        trial = chances.sum(axis=-1, keepdims=True) * payoff.trial
-        return np.concatenate([chances * approval, chances * payoff.patient, trial], axis=-1)
-
-    def _weights(self) -> Floats:
-        """By [row][position][figure]."""
-        stakes, drugs = self.scenario.stakes, self.drugs
-        payoffs = [sponsor.net_payoff(stakes) for sponsor in self.scenario.sponsors]
-        rows = [
-            [
-                self.worth(payoffs[p.group], drugs.believed(p.motive.belief[1]))
-                for p in self.positions
-            ],
-            self.worth(stakes.payoff, self.chances * drugs.assumed),
-            self.worth(stakes.payoff, self.chances * drugs.real),
-        ]
-        return np.array(rows)
-
-    def _ranks(self) -> Ints:
-        """Each position's designs in its order of preference, padded with -1."""
-        ranks = np.full((len(self.scenario.sponsors), len(self.names)), -1)
-        for row, sponsor in zip(ranks, self.scenario.sponsors, strict=True):
-            menu = dict.fromkeys(self.scenario.menu(sponsor))
-            row[: len(menu)] = [self.names.index(name) for name in menu]
-        return ranks[self.groups]
-
-    def _motives(self, design: int) -> tuple[list[SponsorType], Ints]:
-        """The distinct motives that a design heeds, and the index of each position's."""
-        indices: dict[SponsorType, int] = {}
-        heeded, users = self.trials[design].design.as_seen, (self.ranks == design).any(axis=1)
-        users[0] |= not users.any()
-        which = [
-            indices.setdefault(heeded(position.motive), len(indices)) if uses else 0
-            for position, uses in zip(self.positions, users, strict=True)
-        ]
-        return list(indices), np.array(which)
-
-    def _region(self, design: int, threshold: ThresholdLike) -> Region:
-        return self.trials[design].region(threshold)
-
-    def _ratios_needed(self, design: int, threshold: ThresholdLike) -> Floats:
-        return self.trials[design].ratios_needed(threshold, self.region(design, threshold))
-
-    def _ordering(self, plan: Plan, head_start: float) -> StagewiseOrdering:
-        trial, boundary = self.trials[plan.design], self.boundary(plan, plan.goal)
-        moved = boundary.after(head_start)
-        # A round has dozens of head starts, and an exact ordering would recompute each of them.
-        return StagewiseOrdering(
-            trial.simulated_if_slow() if head_start else trial, moved, self._replay
-        )
-
-    def _boundary(self, plan: Plan, applied: ThresholdLike) -> Boundary:
-        design, goal, motive = plan
-        regions = self.region(design, goal), self.region(design, applied)
-        return self.trials[design].boundary(*regions, motive)
-
-    def characteristics(
-        self, plan: Plan, applied: ThresholdLike, sampling: Sampling = DEFAULT_SAMPLING
-    ) -> OperatingCharacteristics:
-        exact = self.searched[plan.design].is_exact  # then one evaluation serves every sample
-        return self._evaluations(plan, applied, DEFAULT_SAMPLING if exact else sampling)
-
-    def _characteristics(
-        self, plan: Plan, applied: ThresholdLike, sampling: Sampling
-    ) -> OperatingCharacteristics:
-        trial = (self.trials if sampling == DEFAULT_SAMPLING else self.searched)[plan.design]
-        region, boundary = self.region(plan.design, applied), self.boundary(plan, applied)
-        sampling, lean = sampling.for_trial(trial), plan.motive.lean
-        effects = self.drugs.effects
-        return characteristics(trial, effects, boundary, region, sampling, lean, self._replay)
-
-    def _figures(
-        self,
-        design: int,
-        goal: ThresholdLike,
-        applied: ThresholdLike,
-        sampling: Sampling = DEFAULT_SAMPLING,
-    ) -> Floats:
-        """By [motive that the design heeds][figure]."""
-        plans = (Plan(design, goal, motive) for motive in self.motives[design][0])
-        return np.array([self.characteristics(plan, applied, sampling).figures for plan in plans])
-
-    def sponsor_payoffs(
-        self,
-        design: int,
-        goal: ThresholdLike,
-        applied: ThresholdLike,
-        sampling: Sampling = DEFAULT_SAMPLING,
-    ) -> Floats:
-        """The expected payoff of a plan, for each position."""
-        return self.payoffs_from(design, self.figures(design, goal, applied, sampling))
-
-    def payoffs_from(self, design: int, figures: Floats) -> Floats:
-        return np.vecdot(self.weights[SPONSOR], figures[self.motives[design][1]])
-
-    def responses(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> Ints:
-        """The design that each position chooses, or NO_TRIAL."""
-        payoffs = [self.sponsor_payoffs(d, t, t, sampling) for d, t in enumerate(thresholds)]
-        return choices(np.array(payoffs), self.ranks)
-
-    def breaks_limit(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> bool:
-        """Whether some design's false approvals exceed `max_alpha`, in some sponsor's hands."""
-        limit = self.scenario.stakes.max_alpha
-        return limit is not None and any(
-            (self.figures(d, t, t, sampling) @ self.alpha_weights[0]).max() > limit + 1e-9
-            for d, t in enumerate(thresholds)
-        )
-
-    def naive(self) -> Thresholds:
-        return (self.scenario.stakes.pw,) * len(self.trials)
-
-    def ban(self) -> Thresholds:
-        pw, designs = self.scenario.stakes.pw, self.scenario.designs.values()
-        return tuple(pw if d.fixed_sample and not d.steerable else math.inf for d in designs)
-
-    def worth_in_advance(self, design: int, threshold: ThresholdLike) -> float:
+    def worth_in_advance(self, design: int, threshold: ThresholdLike, size: int) -> float:
         """The regulator's expected utility from one trial that aims for `threshold`."""
-        result = self.characteristics(Plan(design, threshold), threshold)
-        weights = self.worth(self.scenario.stakes.payoff, self.drugs.assumed)
-        return float(weights @ result.figures)
+        actions, effects = self.actions[design], self.effects
+        events = actions.events(threshold)[actions.steering_rule, actions.design.sizes.index(size)]
+        approval, patients, trials = events
+        utility = self.scenario.stakes.payoff.of(
+            approval, effects.works, effects.magnitude, patients, trials
+        )
+        return float(effects.chance @ utility / (effects.chance @ trials))
 
-    def worth_in_hindsight(self, n: Ints, log_lr: Floats, approved: Bools) -> float:
+    def worth_in_hindsight(self, submissions: Submissions) -> float:
         """The regulator's expected utility from finished trials, given their evidence."""
-        stakes = self.scenario.stakes
-        return stakes.utility(approved, posterior(stakes.prior_effective, log_lr), n).sum()
+        trial, utility = self.trials[submissions.design], self.scenario.stakes.payoff
+        assert trial.belief is not None
+        totals = trial.statistic.totals(submissions.statistic, submissions.n)
+        works = posterior(trial.belief.prior, trial.belief.log_factor(totals))
+        # This takes each side's average magnitude, whatever the trial's estimate.
+        if_working, otherwise = (
+            utility.of(submissions.approved, side, self._magnitude(side), submissions.n, 1)
+            for side in (True, False)
+        )
+        return float((works * if_working + (1 - works) * otherwise).sum())
+
+    def _magnitude(self, works: bool) -> float:
+        return float(self.effects.given(works) @ self.effects.magnitude)
+
+    def planners(self, design: int) -> dict[SponsorType, list[str]]:
+        """The groups that may use a design, gathered by how they would run it before any pilot."""
+        actions, groups = self.actions[design], self.scenario.group_names()
+        found: dict[SponsorType, list[str]] = {}
+        for cohort in self.types.cohorts:
+            if actions.on_menu[cohort.rows.start]:
+                sponsor = actions.design.as_seen(self.types.describe(cohort, self.effects.chance))
+                name = groups[cohort.group]
+                if actions.design.personal and len(cohort.sponsor.revenues) > 1:
+                    name = f"{name} at a revenue of {cohort.revenue:g}"
+                found.setdefault(sponsor, []).append(name)
+        return {k: list(dict.fromkeys(v)) for k, v in found.items()} or {actions.planners[0]: []}

@@ -1,23 +1,40 @@
-"""What follows from a policy: who chooses which design, and what the regulator earns."""
+"""What follows from a policy: who takes which action, and what each side earns."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from regsim.game.choice import NO_TRIAL
-from regsim.game.game import Game, Plan
-from regsim.scenario.regulators import Thresholds
+from regsim.game.actions import Actions, Plan
+from regsim.game.game import Game, Response
+from regsim.game.steps import same_interval
+from regsim.scenario.policies import Thresholds
 from regsim.scenario.scenario import NO_TRIAL_NAME
 from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Floats
-from regsim.trials.attainable import same_decisions
+from regsim.trials.attainable import has_steps
+from regsim.trials.boundary import Boundary
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
+from regsim.trials.layout import layout
 from regsim.trials.thresholds import ThresholdLike
 
-RATES = ("false_approval_rate", "power", "patients")
+RATES = ("false_approval_rate", "power", "patients", "false_discovery_rate", "profit")
 BASELINES = {"gain": "naive", "gain_over_uniform": "uniform"}
 """For each kind of gain, the policy that it is measured from."""
+
+SLIVER = 1e-7  # a smaller share of a continuous signal is within the error of its quadrature
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The least result that wins at one size. `critical` and `p` are NaN if nothing does."""
+
+    n: int
+    ratio: float
+    critical: float
+    """The z, t or count."""
+    p: float
+    """Its one-sided nominal p-value."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +49,7 @@ class Meaning:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Figures are per drug, and a drug that gets no trial counts as 0.
+    """Amounts are per drug, and a drug that gets no trial counts as 0.
 
     Each `_se` is the standard error from simulated designs, and is 0 if there are none.
     """
@@ -41,6 +58,10 @@ class Outcome:
     meanings: dict[str, Meaning]
     responses: dict[str, dict[str, float]]
     """For each group of sponsors, the share that chooses each design."""
+    sizes: dict[str, dict[int, float]]
+    """For each design, the share of all drugs that take each of its sizes."""
+    no_trial: float
+    """The share of all drugs that get no trial."""
     utility: float
     utility_se: float
     false_approval_rate: float
@@ -49,78 +70,129 @@ class Outcome:
     power_se: float
     patients: float
     patients_se: float
+    false_discovery_rate: float
+    """The share of approved drugs that do not work; NaN if none is approved."""
+    false_discovery_rate_se: float
+    profit: float
+    """The sponsors' revenue less their costs."""
+    profit_se: float
     true_utility: float
     """The utility when drugs behave as `[truth]` says."""
     true_utility_se: float
 
+    @property
+    def announced(self) -> Thresholds:
+        return tuple(self.thresholds.values())
+
 
 def outcome(game: Game, thresholds: Thresholds) -> Outcome:
     """The result of announcing `thresholds` to sponsors who believe them."""
-    chosen, drugs, stakes = game.responses(thresholds), game.drugs, game.scenario.stakes
+    response, effects, types = game.respond(thresholds), game.effects, game.types
 
-    def expected(payoff: Payoff, chances: Floats) -> tuple[float, float]:
-        return _expected(game, thresholds, chosen, payoff, chances)
+    def per_drug(weights: Floats) -> tuple[float, float]:
+        return expected(game, thresholds, response, weights)
 
     approvals, patients = Payoff(1, 1), Payoff(0, 0, patient=1)
+    alpha = per_drug(game.weights(approvals, effects.given(works=False)))
+    power = per_drug(game.weights(approvals, effects.given(works=True)))
+    profits = types.weights(
+        lambda c: c.sponsor.profit(c.revenue), types.likelihood * effects.chance
+    )
+    taken = _without_slivers(game, types.chance @ response.shares)
     return Outcome(
         dict(zip(game.names, thresholds, strict=True)),
-        {game.names[d]: _meaning(game, d, threshold) for d, threshold in enumerate(thresholds)},
-        _responses(game, chosen),
-        *expected(stakes.payoff, drugs.assumed),
-        *expected(approvals, drugs.believed(0.0)),
-        *expected(approvals, drugs.believed(1.0)),
-        *expected(patients, drugs.assumed),
-        *expected(stakes.payoff, drugs.real),
+        {each.name: _meaning(each, t) for each, t in zip(game.actions, thresholds, strict=True)},
+        _responses(game, response),
+        _sizes(game, taken),
+        float(taken[-1]),
+        *per_drug(game.regulator_weights),
+        *alpha,
+        *power,
+        *per_drug(game.weights(patients, effects.chance)),
+        *_false_discoveries(effects.share_working, *alpha, *power),
+        *per_drug(profits),
+        *per_drug(game.real_weights),
     )
 
 
-def utility(
-    game: Game, thresholds: Thresholds, sampling: Sampling, true: bool = False
-) -> tuple[float, float]:
-    """The regulator's utility alone, and its standard error."""
-    chosen, payoff = game.responses(thresholds, sampling), game.scenario.stakes.payoff
-    chances = game.drugs.real if true else game.drugs.assumed
-    return _expected(game, thresholds, chosen, payoff, chances, sampling)
-
-
-def _expected(
-    game: Game, thresholds: Thresholds, chosen: np.ndarray, payoff: Payoff, chances: Floats,
+def expected(
+    game: Game, thresholds: Thresholds, response: Response, weights: Floats,
     sampling: Sampling = DEFAULT_SAMPLING,
 ) -> tuple[float, float]:  # fmt: skip
-    """A payoff per drug and its standard error, when effects have these chances."""
-    weights, mean, errors = game.worth(payoff, game.chances * chances), 0.0, []
-    for design, threshold in enumerate(thresholds):
-        motives, which = game.motives[design]
-        for index in set(which[chosen == design].tolist()):
-            plan = Plan(design, threshold, motives[index])
-            result = game.characteristics(plan, threshold, sampling)
-            total = weights[(chosen == design) & (which == index)].sum(axis=0)
-            mean += total @ result.figures
-            if result.trials:
-                errors.append(result.standard_error(*total[:-1].reshape(2, -1)))
-    # Designs are simulated on the same patients, so their errors may well add up.
-    return float(mean), float(sum(errors))
+    """The payoff per drug that has these weights, and its standard error."""
+    mean = error = 0.0
+    for design, (actions, threshold) in enumerate(zip(game.actions, thresholds, strict=True)):
+        shares = response.shares[:, :-1][:, game.design_of == design]
+        if not shares.any():
+            continue
+        mean += np.vdot(
+            shares, actions.expected(weights, actions.events(threshold, None, sampling))
+        )
+        if actions.is_exact:
+            continue
+        for rule, size in np.ndindex(len(actions.planners), len(actions.trials)):
+            taking = np.tensordot(shares[:, size] * (actions.rule_of == rule), weights, 1)
+            found = actions.characteristics(Plan(threshold, size, rule), threshold, sampling)
+            # Designs are simulated on the same patients, so their errors may well add up.
+            error += found.standard_error(*taking)
+    return float(mean), error
 
 
-def _responses(game: Game, chosen: np.ndarray) -> dict[str, dict[str, float]]:
-    responses, shares = {}, game.chances @ game.drugs.assumed
+def _false_discoveries(
+    share_working: float, alpha: float, alpha_se: float, power: float, power_se: float
+) -> tuple[float, float]:
+    false, true = (1 - share_working) * alpha, share_working * power
+    if false + true <= 0:
+        return math.nan, 0.0
+    errors = math.hypot(true * (1 - share_working) * alpha_se, false * share_working * power_se)
+    return false / (false + true), errors / (false + true) ** 2
+
+
+def _without_slivers(game: Game, shares: Floats) -> Floats:
+    if not len(game.types.panels):
+        return shares
+    return np.where(shares > SLIVER, shares.clip(max=1), 0.0)
+
+
+def _responses(game: Game, response: Response) -> dict[str, dict[str, float]]:
+    responses, types = {}, game.types
     for group, name in enumerate(game.scenario.group_names()):
-        members = game.groups == group
-        if total := shares[members].sum():
-            responses[name] = {
-                NO_TRIAL_NAME if design == NO_TRIAL else game.names[design]: float(
-                    shares[members & (chosen == design)].sum() / total
-                )
-                for design in np.unique(chosen[members])
-            }
+        chances = np.where(types.group == group, types.chance, 0.0)
+        if chances.sum() > 0:
+            taken = _without_slivers(game, chances @ response.shares / chances.sum())
+            shares = [taken[-1], *np.bincount(game.design_of, taken[:-1])]
+            pairs = zip([NO_TRIAL_NAME, *game.names], shares, strict=True)
+            responses[name] = {design: float(share) for design, share in pairs if share > 0}
     return responses
 
 
-def _meaning(game: Game, design: int, threshold: ThresholdLike) -> Meaning:
-    trial, region, interval = game.trials[design], game.region(design, threshold), None
-    if trial.statistic.discrete and isinstance(threshold, float) and threshold < math.inf:
-        boundary = game.boundary(Plan(design, threshold), threshold)
+def _sizes(game: Game, taken: Floats) -> dict[str, dict[int, float]]:
+    return {
+        actions.name: dict(
+            zip(actions.design.sizes, taken[:-1][game.design_of == design].tolist(), strict=True)
+        )
+        for design, actions in enumerate(game.actions)
+    }
+
+
+def _meaning(actions: Actions, threshold: ThresholdLike) -> Meaning:
+    trial, interval = actions.trials[-1], None
+    if has_steps(trial) and isinstance(threshold, float) and threshold < math.inf:
         with np.errstate(over="ignore"):
-            low, high = np.exp(same_decisions(trial, region, boundary)).tolist()
+            low, high = np.exp(same_interval(actions, threshold)).tolist()
         interval = low, high
-    return Meaning(trial.in_words(region), interval)
+    needs = trial.in_words(actions.region(threshold, 0)) if len(actions.trials) == 1 else None
+    return Meaning(needs, interval)
+
+
+def cuts(actions: Actions, threshold: ThresholdLike) -> list[Cut]:
+    """A threshold on every scale, at each size at which the design can stop."""
+    found = {}
+    for size, trial in enumerate(actions.trials):
+        region = actions.region(threshold, size)
+        stopped = Boundary.to_the_end(trial.looks).stop_within(region)
+        scales = layout(trial, region, stopped.approve_within(trial.winning(region)))
+        ratios = trial.ratios_needed(threshold, region)
+        for n, *values in zip(trial.looks, ratios, scales.critical, scales.p, strict=True):
+            found[int(n)] = Cut(int(n), *map(float, values))
+    return list(found.values())

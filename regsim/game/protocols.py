@@ -1,13 +1,13 @@
 """Each design as a protocol needs it: its boundary on every scale, and its chances."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from regsim.errors import naming
+from regsim.errors import InputError, naming
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
+from regsim.game.policies import Policies
+from regsim.scenario.effects import Effects
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.audit import Audit, audit
@@ -20,7 +20,7 @@ from regsim.trials.sizing import PowerCurve
 from regsim.trials.sponsor_type import Effect, SponsorType
 from regsim.trials.statistics.allocated import Allocated
 from regsim.trials.statistics.tables import Tables
-from regsim.trials.thresholds import ThresholdLike
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
 _check_power = validator(Rate)
@@ -67,14 +67,22 @@ class Protocol:
     _trial: Trial = field(repr=False)
     _boundary: Boundary = field(repr=False)
     _lean: int = field(repr=False)
+    _truths: tuple[Effect, Effect] = field(repr=False)
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({', '.join(self.sponsors)})" if self.sponsors else self.name
+        one_of_several = len(self._trial.listed_sizes) > len(self.looks)
+        name = f"{self.name}, n = {self.size:,}" if one_of_several else self.name
+        return f"{name} ({', '.join(self.sponsors)})" if self.sponsors else name
 
     @property
-    def hypotheses(self) -> tuple[float, Any]:
-        return self._trial.statistic.null, self._trial.statistic.alternative
+    def null(self) -> float:
+        return self._trial.statistic.null
+
+    @property
+    def hypotheses(self) -> tuple[Effect, Effect]:
+        """The drugs that do not work, and those that do."""
+        return self._truths
 
     @property
     def gives_up(self) -> bool:
@@ -108,17 +116,25 @@ def design(scenario: ScenarioLike, power: float | None = None) -> list[Protocol]
     """
     scenario = read_scenario(scenario)
     power = None if power is None else checked(_check_power, power, "power")
-    thresholds = Optimiser(Game(scenario)).thresholds(scenario.regulators[0].policy)
-    protocols = []
-    for (name, design), threshold in zip(scenario.designs.items(), thresholds, strict=True):
-        for motive, groups in scenario.motives(name).items():
-            with naming(f"designs.{name}"):
-                sizes = None
-                if power and threshold != np.inf:
-                    curve = PowerCurve(design, scenario.endpoint, threshold, motive)
+    if power and scenario.drugs:
+        raise InputError("power: a size for a given power needs one alternative, not [drugs]")
+    game = Game(scenario)
+    thresholds, protocols = Policies(game).thresholds(scenario.regulators[0].policy), []
+    for index, (actions, threshold) in enumerate(zip(game.actions, thresholds, strict=True)):
+        for sponsor, groups in game.planners(index).items():
+            with naming(f"designs.{actions.name}"):
+                trials, sizes = actions.trials, None
+                if power and not as_threshold(threshold).is_ban:
+                    curve = PowerCurve(actions.design, scenario.endpoint, threshold, sponsor)
                     sizes = curve.sizes_for(power)
-                trial = scenario.trial(design.resized(sizes[0]) if sizes else design)
-                protocols.append(_protocol(name, groups, trial, threshold, motive, sizes))
+                if sizes:
+                    trials = scenario.trials(
+                        actions.design.resized(sizes[0]), game.effects.hypotheses
+                    )
+                protocols += [
+                    _protocol(actions.name, groups, trial, threshold, sponsor, sizes, game.effects)
+                    for trial in trials
+                ]
     return protocols
 
 
@@ -127,13 +143,14 @@ def _protocol(
     groups: list[str],
     trial: Trial,
     threshold: ThresholdLike,
-    motive: SponsorType,
+    sponsor: SponsorType,
     sizes: tuple[int, int] | None,
+    effects: Effects,
 ) -> Protocol:
     test_statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
-    boundary, sampling = trial.boundary(region, sponsor=motive), DEFAULT_SAMPLING.for_trial(trial)
-    truths: list[Any] = [test_statistic.null, test_statistic.alternative]
-    result = characteristics(trial, truths, boundary, region, sampling, motive.lean)
+    boundary, sampling = trial.boundary(region, sponsor=sponsor), DEFAULT_SAMPLING.for_trial(trial)
+    truths, wins = (effects.typical(False), effects.typical(True)), as_threshold(threshold).trials
+    result = characteristics(trial, truths, boundary, region, sampling, sponsor.lean, wins=wins)
     caveats = trial.caveats(threshold)
     if not test_statistic.as_planned(looks):
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
@@ -161,11 +178,12 @@ def _protocol(
         expected_n=result.expected_n,
         expected_n_se=result.expected_n_se,
         trials=result.trials,
-        allocation=audit(trial, boundary, motive.lean)
+        allocation=audit(trial, boundary, sponsor.lean)
         if isinstance(test_statistic, Allocated)
         else None,
         caveats=caveats,
         _trial=trial,
         _boundary=boundary,
-        _lean=motive.lean,
+        _lean=sponsor.lean,
+        _truths=truths,
     )

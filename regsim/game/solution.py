@@ -1,32 +1,47 @@
-"""Solve a scenario: the policies, the paper's quantities, and what they add up to."""
+"""Solve a game: the policies, the paper's quantities, and what they add up to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
-from regsim.game import advice, boundaries
-from regsim.game.advice import AlphaLimit
 from regsim.game.boundaries import BestLevel
-from regsim.game.caveats import caveats_of_solution
-from regsim.game.game import Game
+from regsim.game.ceiling import ceiling
+from regsim.game.deterrence import least_credibility, paper_deterrence
 from regsim.game.implied import ImpliedStakes, implied_stakes
-from regsim.game.optimiser import Optimiser
-from regsim.game.outcome import Outcome, outcome
-from regsim.game.paper import Paper, deterrence, least_credibility, paper, the_two_designs
-from regsim.game.sensitivity import Sensitivity
-from regsim.game.sensitivity import sensitivity as vary_assumptions
-from regsim.game.verdict import Verdict, verdict
-from regsim.scenario.files import ScenarioLike, read_scenario
-from regsim.scenario.regulators import NAMED_POLICIES, Committed, Policy
-from regsim.scenario.scenario import Scenario
-from regsim.trials.alpha_rules import AlphaRule
-from regsim.trials.thresholds import PValue
+from regsim.game.near_ties import NearTie, near_tie
+from regsim.game.outcome import Cut, Outcome, cuts, outcome
+from regsim.game.paper import Paper, paper, the_two_designs
+from regsim.game.policies import Policies
+from regsim.game.sensitivity import Sensitivity, vary_assumptions
+from regsim.game.verdict import Gain, Verdict, verdict
+from regsim.scenario.policies import SCHEDULE_POLICIES
+from regsim.trials.thresholds import ThresholdLike
+
+
+@dataclass(frozen=True)
+class AlphaLimit:
+    """What `max_alpha` costs."""
+
+    cost: Gain
+    thresholds: dict[str, ThresholdLike]
+    """The optimal policy without the limit."""
+    breaches: list[str]
+    """The policies that break it."""
 
 
 @dataclass(frozen=True)
 class Solution:
     title: str
+    better: str
+    scale: str
+    """What critical values are: z, t or successes."""
+    pw: float
     policies: dict[str, Outcome]
-    """naive, ban, uniform and optimal; "informed" if there is a `[truth]`; and "own" if the first
-    regulator lists its thresholds."""
+    """naive, ban, uniform and optimal; blind and tailored with `schedules`; informed if there is a
+    `[truth]`; those of `[policies]`; and "own" if the first regulator lists its thresholds."""
+    verdict: Verdict
+    schedules: dict[str, dict[str, list[Cut]]]
+    """For blind and tailored, and for each design, what wins at each size."""
+    near_ties: dict[str, NearTie]
+    """By policy."""
     paper: Paper | None
     deterrence: float | None
     """The LR_t above which selfish sponsors leave the target design, when LR_f = P·W."""
@@ -39,90 +54,67 @@ class Solution:
     """For each design with looks, the best level of each family of boundaries."""
     ceiling: float | None
     """The utility that no policy can pass."""
-    verdict: Verdict
     sensitivity: Sensitivity | None
     exact: bool
-    """Whether the optimum is proven over all attainable thresholds, and not found by a search."""
+    """Whether uniform and optimal are proven over all attainable thresholds."""
     set_aside: list[str]
     """The parts of the scenario that the solution ignores."""
-    caveats: list[str]
-    """The approximations behind the figures."""
+    caveats: list[str] = field(default_factory=list)
+    """The approximations behind the numbers."""
 
 
-def solve(scenario: ScenarioLike, *, sensitivity: bool = False) -> Solution:
-    """Solve the game of a lone regulator that keeps its word, with one attempt for each drug.
-
-    With `sensitivity`, solve it again under one changed assumption at a time.
-    """
-    return solution(Optimiser(Game(read_scenario(scenario))), sensitivity)
-
-
-def policies_of(scenario: Scenario) -> dict[str, Policy]:
-    """The policies to compare, by name."""
-    own, names = (
-        scenario.regulators[0].policy,
-        NAMED_POLICIES + ("informed",) * bool(scenario.truth),
-    )
-    return {name: name for name in names} | ({} if isinstance(own, str) else {"own": own})
-
-
-def outcomes(optimiser: Optimiser) -> dict[str, Outcome]:
+def outcomes(policies: Policies) -> dict[str, Outcome]:
     return {
-        name: outcome(optimiser.game, optimiser.thresholds(policy))
-        for name, policy in policies_of(optimiser.game.scenario).items()
+        name: outcome(policies.game, policies.thresholds(policy))
+        for name, policy in policies.to_compare().items()
     }
 
 
-def solution(optimiser: Optimiser, sensitivity: bool = False) -> Solution:
-    game, scenario, policies = optimiser.game, optimiser.game.scenario, outcomes(optimiser)
-    optimal, pair = policies["optimal"], the_two_designs(game)
-    limit, implied = advice.alpha_limit(optimiser, optimal), _implied(game, policies.get("own"))
-    levels = boundaries.best_levels(game, optimiser.optimal)
-    answer = verdict(game, policies, optimiser.tolerance)
-    sentences = [
-        *answer.sentences,
-        *(advice.on_implied_stakes(game, implied, policies["own"]) if implied else ()),
-        *(advice.on_alpha_limit(game, limit, policies) if limit else ()),
-        *advice.on_steering(game, optimal),
-        *advice.on_boundaries(levels, optimal, optimiser.tolerance),
-        *([advice.on_truth(game, optimal, policies["informed"])] if scenario.truth else ()),
-    ]
+def solution(policies: Policies, sensitivity: bool = False) -> Solution:
+    """That of a lone regulator which keeps its word, with one attempt for each drug."""
+    game, scenario = policies.game, policies.game.scenario
+    compared, pair = outcomes(policies), the_two_designs(game)
     return Solution(
         title=scenario.title,
-        policies=policies,
+        better=scenario.endpoint.better,
+        scale=game.trials[0].statistic.scale_name,
+        pw=game.pw,
+        policies=compared,
+        verdict=verdict(game, compared, policies.precision.tolerance),
+        schedules={
+            name: {each.name: cuts(each, found.thresholds[each.name]) for each in game.actions}
+            for name, found in compared.items()
+            if name in SCHEDULE_POLICIES
+        },
+        near_ties={
+            name: tie
+            for name, found in compared.items()
+            if (tie := near_tie(game, found.announced))
+        },
         paper=pair and paper(game, *pair),
-        deterrence=pair and deterrence(game, optimiser.curves[pair[1]], *pair),
+        deterrence=pair and paper_deterrence(game, *pair),
         least_credibility=pair and least_credibility(game, *pair),
-        alpha_limit=limit,
-        implied_stakes=implied,
-        boundaries=levels,
-        ceiling=boundaries.ceiling(game),
-        verdict=replace(answer, sentences=sentences),
-        sensitivity=vary_assumptions(optimiser) if sensitivity else None,
-        exact=optimiser.exact,
-        set_aside=set_aside(scenario),
-        caveats=caveats_of_solution(optimiser, policies),
+        alpha_limit=_alpha_limit(policies, compared),
+        implied_stakes=implied_stakes(game, compared["own"].announced) if "own" in compared else {},
+        boundaries=policies.boundaries,
+        ceiling=ceiling(game),
+        sensitivity=vary_assumptions(policies) if sensitivity else None,
+        exact=policies.proven,
+        set_aside=scenario.beyond_one_shot(),
     )
 
 
-def _implied(game: Game, own: Outcome | None) -> dict[str, ImpliedStakes]:
-    return {
-        name: stakes
-        for design, (name, rule) in enumerate(own.thresholds.items() if own else ())
-        if isinstance(rule, PValue | AlphaRule) and (stakes := implied_stakes(game, design, rule))
-    }
-
-
-def set_aside(scenario: Scenario) -> list[str]:
-    """Where a scenario goes beyond the game that can be solved."""
-    first, sponsors = scenario.regulators[0], [s for s in scenario.sponsors if s.count]
-    beyond = {
-        "the other regulators": len(scenario.regulators) > 1,
-        "that the regulator may break its word": first.keeps_word < 1,
-        "that the regulator revises its announcement": type(first) is not Committed,
-        "that sponsors learn from experience": any(
-            sponsor.learns_from != "announcement" for sponsor in sponsors
-        ),
-        "repeated attempts": any(sponsor.attempts > 1 for sponsor in sponsors),
-    }
-    return [what for what, applies in beyond.items() if applies]
+def _alpha_limit(policies: Policies, compared: dict[str, Outcome]) -> AlphaLimit | None:
+    game = policies.game
+    if game.scenario.stakes.max_alpha is None:
+        return None
+    unlimited = outcome(game, policies.unlimited)
+    return AlphaLimit(
+        cost=Gain.between(unlimited, compared["optimal"], policies.precision.tolerance),
+        thresholds=unlimited.thresholds,
+        breaches=[
+            name
+            for name, each in compared.items()
+            if name not in ("uniform", "optimal", "informed") and game.breaks_limit(each.announced)
+        ],
+    )

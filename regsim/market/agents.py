@@ -1,25 +1,19 @@
 """The players. Each holds its own state and acts by its kind."""
 
-from typing import TYPE_CHECKING
-
 import mesa
-import numpy as np
 
-from regsim.game.choice import NO_TRIAL
+from regsim.game.response import NO_TRIAL
 from regsim.market.rounds import Batch, Round
-from regsim.market.strategies import CARRY_ON, Strategy
+from regsim.scenario.policies import Thresholds
 from regsim.scenario.readers import Literature, Reader, Reading
-from regsim.scenario.regulators import Regulator, Thresholds
+from regsim.scenario.regulators import Regulator
 from regsim.scenario.sponsors import Sponsor
 from regsim.trials.arrays import Bools
 from regsim.trials.randomness import Purpose, stream
 
-if TYPE_CHECKING:
-    from regsim.market.model import Market
-
 
 class RegulatorAgent(mesa.Agent):
-    def __init__(self, model: "Market", kind: Regulator, index: int, start: Thresholds) -> None:
+    def __init__(self, model: mesa.Model, kind: Regulator, index: int, start: Thresholds) -> None:
         super().__init__(model)
         self.kind, self.index = kind, index
         self.adopt(start)
@@ -35,14 +29,15 @@ class RegulatorAgent(mesa.Agent):
 
     def decide(self, batch: Batch) -> None:
         """Apply the announcement, or on giving way P·W, which is best once the data are in."""
-        game, announced = self.model.game, self.announced[batch.plan.design]
-        batch.approved = batch.reaches(announced)
-        batch.threshold = game.ratios_needed(batch.plan.design, announced)[batch.stops.look]
+        pw, announced = self.model.game.pw, self.announced[batch.design]
+        batch.won, batch.approved = batch.reaches(announced), batch.earns_approval(announced)
+        region = batch.actions.region(announced, batch.plan.size)
+        batch.threshold = batch.trial.ratios_needed(announced, region)[batch.stops.look]
         if self.kind.keeps_word < 1:
-            pw, draws = game.scenario.stakes.pw, self.model.draws
+            draws = self.model.draws
             chances = draws.chances(Purpose.WORD, self.model.steps, batch.sponsors, batch.attempt)
             gives_way = chances >= self.kind.keeps_word
-            batch.approved = np.where(gives_way, batch.reaches(pw), batch.approved)
+            batch.won[gives_way] = batch.approved[gives_way] = batch.reaches(pw)[gives_way]
             batch.threshold[gives_way] = pw
 
     def learn(self, round: Round) -> None:
@@ -50,24 +45,18 @@ class RegulatorAgent(mesa.Agent):
 
 
 class SponsorAgent(mesa.Agent):
-    __slots__ = ("choice", "kind", "strategy")  # with many sponsors, this spares cache misses
-
-    def __init__(self, model: "Market", kind: Sponsor, strategy: Strategy) -> None:
+    def __init__(self, model: mesa.Model, kind: Sponsor, index: int) -> None:
         super().__init__(model)
-        self.kind, self.strategy = kind, strategy
-        self.choice = NO_TRIAL
+        self.kind, self.index = kind, index
 
-    def choose(self, position: int, luck: int) -> int:
-        """Choose a regulator and a design, given what it knows about its new drug."""
-        tickets = self.strategy.tickets[position]
-        ticket = tickets[luck % len(tickets)]
-        if ticket != CARRY_ON:
-            self.choice = ticket
-        return self.choice
+    @property
+    def choice(self) -> int:
+        """Its latest, as an index into the market's options."""
+        return self.model.choices[self.index] if self.model.steps else NO_TRIAL
 
 
 class ReaderAgent(mesa.Agent):
-    def __init__(self, model: "Market", kind: Reader) -> None:
+    def __init__(self, model: mesa.Model, kind: Reader) -> None:
         super().__init__(model)
         self.kind, scenario = kind, model.game.scenario
         attempts = max(sponsor.attempts for sponsor in scenario.sponsors)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from regsim.game.optimiser import Optimiser
+from regsim.game.policies import Policies
 from regsim.market.model import Market
 from regsim.market.rounds import Round
-from regsim.scenario.regulators import Thresholds
+from regsim.scenario.policies import Thresholds
 from regsim.trials.arrays import Bools, Floats, Ints
 
 TABLES = ("trials", "rounds", "readings")
@@ -40,7 +40,16 @@ class Log:
         self.attempts: Ints = np.concatenate([round.attempts for round in played])
         self.patients: Ints = np.concatenate([round.patients for round in played])
         self.approved: Bools = np.concatenate([round.approved for round in played])
-        self.utility = self.scenario.stakes.utility(self.approved, self.effective, self.patients)
+        self.trial_counts: Ints = np.concatenate([round.trials for round in played])
+        self.magnitude: Floats = np.concatenate([round.intake.magnitude for round in played])
+        self.revenue: Floats = np.concatenate([round.intake.revenue for round in played])
+        self.utility = self.scenario.stakes.payoff.of(
+            self.approved, self.effective, self.magnitude, self.patients, self.trial_counts
+        )
+        costs = np.array([(s.patient_cost, s.trial_cost) for s in self.scenario.sponsors]).T
+        per_patient, per_trial = costs[:, self.groups]
+        spent = per_patient * self.patients + per_trial * self.trial_counts
+        self.profit = np.where(self.approved, self.revenue, 0.0) - spent
         self.published = np.flatnonzero(self.attempts)
         """The drugs that had a trial. `beliefs` and `convinced` are by [reader][these drugs]."""
         readings = list(zip(*(round.readings for round in played), strict=True))
@@ -65,7 +74,8 @@ class Log:
         sponsors = _joined((batch.sponsors for batch in batches), np.int64)
         drugs = np.repeat(rounds, sizes) * self.sponsor_count + sponsors
         # Each trial's row follows from the number of trials of earlier drugs, with no sorting.
-        rows = (self.attempts.cumsum() - self.attempts)[drugs] + attempts - 1
+        rows = (self.trial_counts.cumsum() - self.trial_counts)[drugs]
+        rows += _joined((batch.earlier_trials for batch in batches), np.int64)
         order = np.empty_like(rows)
         order[rows] = np.arange(len(rows))
         drugs, sponsors, attempts = drugs[order], sponsors[order], attempts[order]
@@ -83,7 +93,10 @@ class Log:
                 "sponsor_group": groups,
                 "regulator": named(options.regulator[choices], self._regulator_names),
                 "design": named(options.design[choices], self.game.names),
+                "size": options.size[choices],
                 "attempt": attempts,
+                "repeat": np.repeat(np.array([b.repeat for b in batches], np.int64), sizes)[order],
+                "revenue": self.revenue[drugs],
                 "effective": effective,
                 "effect": column("effects"),
                 "n": n,
@@ -93,13 +106,15 @@ class Log:
                 "threshold": column("threshold"),
                 "approved": approved,
                 "published": ~self.market.hides[sponsors] | (attempts == self.attempts[drugs]),
-                "regulator_utility": self.scenario.stakes.utility(approved, effective, n),
+                "regulator_utility": self.scenario.stakes.payoff.of(
+                    approved, effective, self.magnitude[drugs], n, 1
+                ),
             }
         )
 
     def rounds(self) -> pa.Table:
         options, rounds = self.market.options, len(self.played)
-        shape = rounds, *options.shape[:2]
+        shape = rounds, len(self.scenario.regulators), len(self.game.names)
         # A drug with no trial adds 0 to every total, so any cell will do for it.
         places = (options.regulator * shape[2] + options.design).clip(0)[self.choices]
         cells = places + np.repeat(np.arange(rounds) * shape[1] * shape[2], self.sponsor_count)
@@ -109,7 +124,7 @@ class Log:
 
         round, regulator, design = np.indices(shape).reshape(3, -1)
         announced = [
-            self.game.ratios_needed(d, threshold)[-1]
+            self.game.actions[d].ratios_needed(threshold)[-1]
             for each in self.played
             for announcement in each.announcements
             for d, threshold in enumerate(announcement)
@@ -120,7 +135,7 @@ class Log:
                 "regulator": named(regulator, self._regulator_names),
                 "design": named(design, self.game.names),
                 "announced": np.array(announced),
-                "trials": total(self.attempts).astype(np.int64),
+                "trials": total(self.trial_counts).astype(np.int64),
                 "approvals": total(self.approved).astype(np.int64),
                 "false_approvals": total(self.approved & ~self.effective).astype(np.int64),
                 "patients": total(self.patients).astype(np.int64),
@@ -146,10 +161,10 @@ class Log:
         )
 
 
-def play(optimiser: Optimiser, policy: Thresholds | None = None) -> Iterator[Log]:
+def play(policies: Policies, policy: Thresholds | None = None) -> Iterator[Log]:
     """Play all of a scenario's rounds, in stretches that are small enough to hold in memory."""
-    scenario, played = optimiser.game.scenario, list[Round]()
-    market = Market(optimiser, played.append, policy)
+    scenario, played = policies.game.scenario, list[Round]()
+    market = Market(policies, played.append, policy)
     stretch = min(max(100_000 // scenario.sponsor_count, 1), 250)
     for number in range(1, scenario.rounds + 1):
         market.step()

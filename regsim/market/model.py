@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 import mesa
 import numpy as np
 
-from regsim.game.choice import NO_TRIAL
-from regsim.game.game import Plan
-from regsim.game.optimiser import Optimiser
+from regsim.game.actions import Plan
+from regsim.game.policies import Policies
+from regsim.game.response import NO_TRIAL
 from regsim.market.agents import ReaderAgent, RegulatorAgent, SponsorAgent
 from regsim.market.draws import Draws, Intake
 from regsim.market.publication import literature
 from regsim.market.rounds import Batch, Options, Round
 from regsim.market.strategies import STRATEGIES
-from regsim.scenario.regulators import Thresholds
+from regsim.scenario.policies import Thresholds
 from regsim.trials.arrays import Ints
 from regsim.trials.randomness import Purpose, stream
 
@@ -25,34 +25,33 @@ class Market(mesa.Model):
     """
 
     def __init__(
-        self, optimiser: Optimiser, sink: Callable[[Round], None], policy: Thresholds | None = None
+        self, policies: Policies, sink: Callable[[Round], None], policy: Thresholds | None = None
     ) -> None:
-        self.game, scenario = optimiser.game, optimiser.game.scenario
+        self.game, scenario = policies.game, policies.game.scenario
         super().__init__(rng=scenario.seed)
         self.sink, self.draws, self.options = sink, Draws(self.game), Options(self.game)
+        groups = self.draws.groups
+        ways = np.array([kind.learns_from for kind in scenario.sponsors])[groups]
         self.strategies = {
-            name: STRATEGIES[name](self.game, self.options, self.draws.groups)
-            for name in {kind.learns_from for kind in scenario.sponsors}
+            name: STRATEGIES[name](self.game, self.options, groups, np.flatnonzero(ways == name))
+            for name in np.unique(ways).tolist()
         }
         self.regulators = [
-            RegulatorAgent(self, kind, i, (i == 0 and policy) or optimiser.thresholds(kind.policy))
+            RegulatorAgent(self, kind, i, (i == 0 and policy) or policies.thresholds(kind.policy))
             for i, kind in enumerate(scenario.regulators)
         ]
         self.sponsors = [
-            SponsorAgent(self, kind, self.strategies[kind.learns_from])
-            for kind in scenario.sponsors
-            for _ in range(kind.count)
+            SponsorAgent(self, scenario.sponsors[group], index)
+            for index, group in enumerate(groups.tolist())
         ]
         self.readers = [ReaderAgent(self, kind) for kind in scenario.readers]
         # Mesa 3.3 numbers agents through a global table, which would keep this model alive.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
-        groups = self.draws.groups
+        self.choices = np.full(len(groups), NO_TRIAL)
         self.attempts = np.array([kind.attempts for kind in scenario.sponsors])[groups]
         self.hides = np.array([kind.publishes == "last" for kind in scenario.sponsors])[groups]
-        # By [design][position], with a last row for NO_TRIAL.
-        which = [which for _, which in self.game.motives]
-        self._motives = np.array([*which, np.zeros_like(which[0])])
+        self._rules = np.array([actions.rule_of for actions in self.game.actions])
 
     def step(self) -> None:
         # Regulators announce.
@@ -65,15 +64,19 @@ class Market(mesa.Model):
         # Trials run and regulators decide, again for refused sponsors with attempts left.
         attempt, trying = 1, np.flatnonzero(round.choices != NO_TRIAL)
         while len(trying):
-            for batch in self._trials(round, trying, attempt):
-                self.regulators[batch.regulator].decide(batch)
-                round.record(batch)
+            repeat, running = 1, trying
+            while len(running):  # a threshold may ask for several wins in a row
+                for batch in self._trials(round, running, attempt, repeat):
+                    self.regulators[batch.regulator].decide(batch)
+                    round.record(batch)
+                repeat, running = repeat + 1, running[round.won[running] & ~round.approved[running]]
             trying = trying[~round.approved[trying] & (self.attempts[trying] > attempt)]
             attempt += 1
 
         # Sponsors publish, and readers read.
-        published = literature(round, self.options.design[round.choices], self.hides)
-        round.readings = [reader.read(published) for reader in self.readers]
+        if self.readers:
+            published = literature(self.game, round, self.options.design[round.choices], self.hides)
+            round.readings = [reader.read(published) for reader in self.readers]
 
         # Everyone learns from the public record.
         for regulator in self.regulators:
@@ -85,30 +88,32 @@ class Market(mesa.Model):
         self.sink(round)
 
     def _choices(self, announcements: list[Thresholds], intake: Intake) -> Ints:
+        key = stream(self.draws.seed, Purpose.BELIEF, self.steps)
+        draws = (self.draws.chances(Purpose.CHOICE, self.steps) * 2**30).astype(np.int64)
+        before, self.choices = self.choices, np.empty_like(self.choices)
         for strategy in self.strategies.values():
-            strategy.prepare(announcements, stream(self.draws.seed, Purpose.BELIEF, self.steps))
-        luck = (self.draws.chances(Purpose.CHOICE, self.steps) * 2**30).astype(np.int64)
-        chosen = map(SponsorAgent.choose, self.sponsors, intake.position.data, luck.data)
-        return np.fromiter(chosen, np.int64, len(self.sponsors))
+            own = strategy.sponsors
+            self.choices[own] = strategy.choose(announcements, intake, before[own], draws[own], key)
+        return self.choices
 
-    def _trials(self, round: Round, trying: Ints, attempt: int) -> Iterator[Batch]:
-        """Run a trial for each of these sponsors, in one batch for each choice and motive."""
-        game, choices = self.game, round.choices[trying]
-        motives = self._motives[self.options.design[choices], round.intake.position[trying]]
-        codes = motives * len(self.options.listed) + choices
+    def _trials(self, round: Round, running: Ints, attempt: int, repeat: int) -> Iterator[Batch]:
+        """Run a trial for each of these sponsors, in a batch for each choice and stopping rule."""
+        game, choices = self.game, round.choices[running]
+        rules = self._rules[self.options.design[choices], round.intake.sponsor_type[running]]
+        codes = rules * len(self.options.listed) + choices
+        path = (attempt,) if repeat == 1 else (attempt, repeat)
         for code in np.flatnonzero(np.bincount(codes)).tolist():
-            motive, choice = divmod(code, len(self.options.listed))
-            regulator, design, calls_bluff = self.options.listed[choice]
-            announced = round.announcements[regulator][design]
-            goal = game.scenario.stakes.pw if calls_bluff else announced
-            plan = Plan(design, goal, game.motives[design][0][motive])
-            sponsors = trying[codes == code]
+            rule, choice = divmod(code, len(self.options.listed))
+            regulator, action, calls_bluff = self.options.listed[choice]
+            design, size = int(game.design_of[action]), int(game.size_of[action])
+            goal = game.pw if calls_bluff else round.announcements[regulator][design]
+            sponsors = running[codes == code]
             carried = head_starts = np.zeros(len(sponsors))
             if attempt > 1 and self.regulators[regulator].kind.evidence == "registered":
                 carried = round.log_lr[sponsors]
-                head_starts = game.trials[design].statistic.head_start(carried)
-            keys = self.draws.keys(Purpose.PATIENTS, round.number, sponsors, attempt)
-            effects = round.intake.effect[sponsors]
+                head_starts = game.actions[design].trials[size].statistic.head_start(carried)
+            keys = self.draws.keys(Purpose.PATIENTS, round.number, sponsors, *path)
             yield Batch(
-                game, regulator, plan, attempt, sponsors, keys, effects, carried, head_starts
-            )
+                game, regulator, design, Plan(goal, size, rule), attempt, repeat, sponsors, keys,
+                round.intake.effect[sponsors], carried, head_starts,
+            )  # fmt: skip

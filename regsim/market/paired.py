@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import BASELINES, Outcome
+from regsim.game.policies import Policies
 from regsim.market.log import Log, play
 from regsim.market.tally import Mean, Tally
 
@@ -16,15 +16,15 @@ class PairedMarkets:
 
     def __init__(
         self,
-        optimiser: Optimiser,
-        policies: dict[str, Outcome],
+        policies: Policies,
+        outcomes: dict[str, Outcome],
         keep: Callable[[dict[str, Log]], None] = lambda logs: None,
     ) -> None:
-        self.tallies = {name: Tally(optimiser.game) for name in policies}
-        self.gains = {(name, other): Mean() for name in policies for other in BASELINES.values()}
-        announced = {name: tuple(each.thresholds.values()) for name, each in policies.items()}
+        self.tallies = {name: Tally(policies.game) for name in outcomes}
+        self.gains = {(name, other): Mean() for name in outcomes for other in BASELINES.values()}
+        announced = {name: each.announced for name, each in outcomes.items()}
         # Policies that announce the same would play the same, so they share a market.
-        markets = {policy: play(optimiser, policy) for policy in announced.values()}
+        markets = {policy: play(policies, policy) for policy in announced.values()}
         for stretch in zip(*markets.values(), strict=True):
             played = dict(zip(markets, stretch, strict=True))
             logs = {name: played[policy] for name, policy in announced.items()}
@@ -34,9 +34,9 @@ class PairedMarkets:
                 gain.add(logs[one].utility - logs[other].utility)
             keep(logs)
 
-    def figures(self, policy: str) -> dict[str, float]:
-        figures = self.tallies[policy].figures()
+    def summary(self, policy: str) -> dict[str, float]:
+        summary = self.tallies[policy].summary()
         for name, baseline in BASELINES.items():
             gain = self.gains[policy, baseline]
-            figures |= {name: gain.value, f"{name}_se": gain.se}
-        return figures
+            summary |= {name: gain.value, f"{name}_se": gain.se}
+        return summary

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from regsim.game.game import Game
 from regsim.market.rounds import Batch, Round
 from regsim.scenario.readers import Literature
 from regsim.trials.arrays import Bools, Floats, Ints
@@ -11,16 +12,20 @@ from regsim.trials.arrays import Bools, Floats, Ints
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
 
 
-def literature(round: Round, designs: Ints, hides: Bools) -> Literature:
-    """The drugs that had a trial. A sponsor who `hides` publishes only its last one."""
-    n, log_lr = round.patients, round.log_lr
-    if retries := [batch for batch in round.batches if batch.attempt > 1]:
-        n, log_lr = n.copy(), log_lr.copy()
-    for batch in retries:
-        hidden = hides[batch.sponsors]
-        n[batch.sponsors[hidden]] = batch.n[hidden]
-        log_lr[batch.sponsors[hidden]] = batch.log_lr[hidden]
-    drugs = np.flatnonzero(round.attempts)
+def literature(game: Game, round: Round, designs: Ints, hides: Bools) -> Literature:
+    """The drugs that had a trial. A sponsor who `hides` publishes only its last attempt.
+
+    A drug's trials share its effect, so readers get their pooled data.
+    """
+    trial, drugs = game.trials[0], np.flatnonzero(round.attempts)
+    assert trial.belief is not None
+    nothing = trial.statistic.totals(np.zeros(0), trial.looks[:0])
+    n, totals = np.zeros(len(hides), np.int64), np.zeros((len(nothing), len(hides)))
+    for batch in round.batches:
+        shown = ~hides[batch.sponsors] | (round.attempts[batch.sponsors] == batch.attempt)
+        n[batch.sponsors] += np.where(shown, batch.n, 0)
+        totals[:, batch.sponsors] += np.where(shown, batch.totals(), 0)
+    totals = totals[:, drugs]
 
     @cache
     def p_value() -> Floats:
@@ -29,13 +34,22 @@ def literature(round: Round, designs: Ints, hides: Bools) -> Literature:
             latest[batch.sponsors] = _p_values(batch)
         return latest[drugs]
 
-    missing = (round.attempts - 1) * hides
-    return Literature(designs[drugs], n[drugs], log_lr[drugs], missing[drugs], p_value)
+    log_lr = trial.statistic.pooled_log_lr(totals)
+    return Literature(
+        design=designs[drugs],
+        n=n[drugs],
+        log_lr=log_lr,
+        missing=np.where(hides, round.attempts - 1, 0)[drugs],
+        p_value=p_value,
+        prior=trial.belief.prior,
+        log_factor=log_lr if trial.belief.follows_ratio else trial.belief.log_factor(totals),
+        harmful=trial.belief.harmful(totals),
+    )
 
 
 def _p_values(batch: Batch) -> Floats:
     """Each trial's p-value under the rule by which it really stopped."""
-    trial, (look, statistic, *_) = batch.game.trials[batch.plan.design], batch.stops
+    trial, look, statistic = batch.trial, batch.stops.look, batch.stops.statistic
     head_starts, p_values = batch.stopping_head_starts, np.empty(len(look))
     if head_starts.any():
         # Each head start makes a rule of its own, so they are rounded to a few. Rounding up lets
@@ -44,6 +58,9 @@ def _p_values(batch: Batch) -> Floats:
         head_starts = trial.statistic.head_start(np.sinh(steps * EVIDENCE_STEP))
     sides = trial.endpoint.sides(batch.plan.goal)
     for head_start in set(head_starts.tolist()):
-        rows, ordering = head_starts == head_start, batch.game.ordering(batch.plan, head_start)
-        p_values[rows] = ordering.p_values(look[rows], statistic[rows], sides)
-    return p_values
+        rows, ordering = head_starts == head_start, batch.actions.ordering(batch.plan, head_start)
+        p_values[rows] = ordering.p_values(
+            look[rows], statistic[rows], 2 if trial.either and sides == 2 else 1
+        )
+    # A two-sided test of benefit spends half its level on a tail that convinces nobody.
+    return p_values if trial.either else np.minimum(sides * p_values, 1)

@@ -1,74 +1,110 @@
 """Where sponsors get their picture of what pays: one class for each value of `learns_from`.
 
-The record is public, so all the sponsors who learn in one way share one summary of it. A strategy
-gives each position a list of *tickets*, and a sponsor draws one of them. A ticket is a choice, or
-CARRY_ON.
+The record is public, so all the sponsors who learn in one way share one summary of it.
 """
 
-import math
 from abc import ABC, abstractmethod
 
 import numpy as np
 import scipy
 
-from regsim.game.choice import INDIFFERENCE, NO_TRIAL, choices
+from regsim.game.actions import APPROVAL
 from regsim.game.game import Game
+from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
+from regsim.market.draws import Intake
 from regsim.market.rounds import Options, Round
-from regsim.scenario.regulators import Thresholds
-from regsim.trials.arrays import Floats, Ints
+from regsim.scenario.policies import Thresholds
+from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.randomness import uniforms
-
-CARRY_ON = -2
 
 
 class Strategy(ABC):
-    tickets: list[list[int]]
-
-    def __init__(self, game: Game, options: Options, groups: Ints) -> None:
-        """`groups` holds each sponsor's group."""
-        self.game, self.options, self.groups = game, options, groups
+    def __init__(self, game: Game, options: Options, groups: Ints, sponsors: Ints) -> None:
+        """`groups` holds every sponsor's group, and `sponsors` those who learn this way."""
+        self.game, self.options, self.groups, self.sponsors = game, options, groups, sponsors
+        self._heard: list[Thresholds] | None = None
 
     @abstractmethod
-    def prepare(self, announcements: list[Thresholds], key: np.uint64) -> None:
-        """Set this round's tickets. `key` is a source of random draws."""
+    def choose(
+        self, announcements: list[Thresholds], intake: Intake, before: Ints, draws: Ints,
+        key: np.uint64,
+    ) -> Ints:  # fmt: skip
+        """Its sponsors' choices. `before` and `draws` hold each one's last choice and a random
+        number, and `key` is a source of draws that they share."""
 
     def learn(self, round: Round) -> None:  # noqa: B027
         """Update the summary at the end of a round."""
 
-    def _best(self, payoffs: Floats) -> list[list[int]]:
-        """The best choices of each position in each view, as tickets. Regulators who tie share.
+    def _offers(self, announcements: list[Thresholds], word_kept: bool) -> tuple[Floats, Bools]:
+        """Payoffs, and whether approval is possible, by [type][regulator][action][calls bluff]."""
+        game = self.game
+        payoffs = np.empty((game.types.count, *self.options.shape))
+        available = np.empty(payoffs.shape, np.bool_)
+        for regulator, announcement in enumerate(announcements):
+            for design, (actions, announced) in enumerate(
+                zip(game.actions, announcement, strict=True)
+            ):
+                for calls_bluff, goal in enumerate((announced, game.pw)):
+                    events = actions.events(goal, announced if word_kept else game.pw)
+                    first = game.design_of.searchsorted(design)
+                    cell = np.s_[:, regulator, first : first + len(actions.trials), calls_bluff]
+                    payoffs[cell] = actions.expected(game.sponsor_weights, events)
+                    available[cell] = actions.available(events)
+        return payoffs, available
 
-        `payoffs` is by [regulator][design][calls bluff][view][position].
+    def _best(self, payoffs: Floats, available: Bools, intake: Intake, draws: Ints) -> Ints:
+        """Each sponsor takes a view at random, and its best option in it. Regulators who tie share.
+
+        `payoffs` is by [view][type][regulator][action][calls bluff], and `available` has no views.
         """
-        regulators, designs, _, views, positions = payoffs.shape
-        payoffs = payoffs.reshape(regulators, designs, 2, -1)
-        bluffs = payoffs[:, :, 1] > payoffs[:, :, 0] + INDIFFERENCE
-        payoffs = np.where(bluffs, payoffs[:, :, 1], payoffs[:, :, 0])
-        ranks = np.tile(self.game.ranks, (views, 1))
-        design = np.array([choices(offers, ranks) for offers in payoffs])
-        at = np.arange(regulators)[:, None], design, np.arange(len(ranks))
-        worth = np.where(design == NO_TRIAL, -np.inf, payoffs[at])
-        choice = np.where(design == NO_TRIAL, NO_TRIAL, self.options.index[*at[:2], 1 * bluffs[at]])
-        tied = worth >= worth.max(axis=0) - INDIFFERENCE
-        counts = tied.sum(axis=0)
-        common = math.lcm(*set(counts.tolist()))
-        tickets = np.repeat(choice.T[tied.T], np.repeat(common // counts, counts))
-        return tickets.reshape(views, positions, -1).swapaxes(0, 1).reshape(positions, -1).tolist()
+        types, rows = self.game.types, intake.sponsor_type[self.sponsors]
+        groups = types.group
+        if len(types.panels):  # each sponsor has a signal, and so a row, of its own
+            neighbours, weights = (
+                intake.place.rows[self.sponsors],
+                intake.place.weights[self.sponsors],
+            )
+            payoffs = np.einsum("vsn...,sn->vs...", payoffs[:, neighbours], weights)
+            available, groups, rows = available[rows], groups[rows], np.arange(len(rows))
+        choices, tied = self._best_at_each_regulator(payoffs, available, groups)
+        counts = tied.sum(axis=2)
+        if counts.max() == 1:
+            return choices[tied].reshape(counts.shape)[draws % len(payoffs), rows]
+        places = min(np.lcm.reduce(np.unique(counts)), 2**20)
+        view, place = np.divmod(draws % (len(payoffs) * places), places)
+        order = np.argsort(~tied, axis=2, kind="stable")
+        return choices[view, rows, order[view, rows, place * counts[view, rows] // places]]
+
+    def _best_at_each_regulator(
+        self, payoffs: Floats, available: Bools, groups: Ints
+    ) -> tuple[Ints, Bools]:
+        """By [view][row][regulator]: the best option there, and whether it is best of all."""
+        payoffs = np.where(available, payoffs, -np.inf)
+        bluffs = payoffs[..., 1] > payoffs[..., 0] + INDIFFERENCE
+        payoffs = np.where(bluffs, payoffs[..., 1], payoffs[..., 0])
+        shape, flat = payoffs.shape[:3], payoffs.reshape(-1, payoffs.shape[3])
+        groups = np.broadcast_to(groups[:, None], shape).ravel()
+        action = best_actions(flat, flat > -np.inf, self.game.menus, groups).reshape(shape)
+        view, row, regulator = np.ogrid[: shape[0], : shape[1], : shape[2]]
+        taken = view, row, regulator, action
+        worth = np.where(action == NO_TRIAL, -np.inf, payoffs[taken])
+        option = self.options.index[regulator, action, bluffs[taken].astype(int)]
+        tied = worth >= worth.max(axis=2, keepdims=True) - INDIFFERENCE
+        return np.where(action == NO_TRIAL, NO_TRIAL, option), tied
 
 
 class Announcement(Strategy):
     """Believes what is announced."""
 
-    _heard: list[Thresholds] | None = None
-
-    def prepare(self, announcements: list[Thresholds], key: np.uint64) -> None:
+    def choose(
+        self, announcements: list[Thresholds], intake: Intake, before: Ints, draws: Ints,
+        key: np.uint64,
+    ) -> Ints:  # fmt: skip
         if announcements != self._heard:
             self._heard = announcements
-            payoffs = [
-                [[[self.game.sponsor_payoffs(d, needed, needed)]] * 2 for d, needed in enumerate(a)]
-                for a in announcements
-            ]
-            self.tickets = self._best(np.array(payoffs))
+            self._payoffs, self._available = self._offers(announcements, word_kept=True)
+            self._available[..., 1] = False
+        return self._best(self._payoffs[None], self._available, intake, draws)
 
 
 class Record(Strategy):
@@ -80,36 +116,32 @@ class Record(Strategy):
 
     VIEWS = 16  # draws from the posterior in each round
 
-    def __init__(self, game: Game, options: Options, groups: Ints) -> None:
-        super().__init__(game, options, groups)
+    def __init__(self, game: Game, options: Options, groups: Ints, sponsors: Ints) -> None:
+        super().__init__(game, options, groups, sponsors)
         self.kept, self.broken = np.ones((2, options.shape[0], 1))
-        self._heard: list[Thresholds] | None = None
 
-    def prepare(self, announcements: list[Thresholds], key: np.uint64) -> None:
+    def choose(
+        self, announcements: list[Thresholds], intake: Intake, before: Ints, draws: Ints,
+        key: np.uint64,
+    ) -> Ints:  # fmt: skip
         if announcements != self._heard:
             self._heard = announcements
-            self._if_kept, self._if_broken = self._payoffs(announcements)
-        draws = uniforms(key, np.arange(len(self.kept) * self.VIEWS)).reshape(-1, self.VIEWS)
-        keeps_word = scipy.special.betaincinv(self.kept, self.broken, draws)[:, None, None, :, None]
-        self.tickets = self._best(self._if_broken + keeps_word * (self._if_kept - self._if_broken))
-
-    def _payoffs(self, announcements: list[Thresholds]) -> Floats:
-        """By [word kept or broken][regulator][design][calls bluff][one view][position]."""
-        pw, payoffs = self.game.scenario.stakes.pw, []
-        for regulator, design, calls_bluff in self.options.listed:
-            announced = announcements[regulator][design]
-            goal = pw if calls_bluff else announced
-            payoffs.append([self.game.sponsor_payoffs(design, goal, to) for to in (announced, pw)])
-        return np.array(payoffs).swapaxes(0, 1).reshape(2, *self.options.shape, 1, -1)
+            self._if_kept, available_if_kept = self._offers(announcements, word_kept=True)
+            self._if_broken, available_if_broken = self._offers(announcements, word_kept=False)
+            self._available = available_if_kept | available_if_broken
+        chances = uniforms(key, np.arange(len(self.kept) * self.VIEWS)).reshape(-1, self.VIEWS)
+        keeps_word = scipy.special.betaincinv(self.kept, self.broken, chances).T
+        lost_if_kept = self._if_kept - self._if_broken
+        payoffs = self._if_broken + keeps_word[:, None, :, None, None] * lost_if_kept
+        return self._best(payoffs, self._available, intake, draws)
 
     def learn(self, round: Round) -> None:
-        pw = self.game.scenario.stakes.pw
         for batch in round.batches:
-            announced = round.announcements[batch.regulator][batch.plan.design]
-            if announced != pw:
-                self.kept[batch.regulator] += np.count_nonzero(batch.approved != batch.reaches(pw))
-                broken = batch.approved != batch.reaches(announced)
-                self.broken[batch.regulator] += np.count_nonzero(broken)
+            announced = round.announcements[batch.regulator][batch.design]
+            if announced != self.game.pw and batch.repeat == 1:
+                if_kept, if_broken = batch.earns_approval(announced), batch.reaches(self.game.pw)
+                self.kept[batch.regulator] += np.count_nonzero(batch.approved != if_broken)
+                self.broken[batch.regulator] += np.count_nonzero(batch.approved != if_kept)
 
 
 class Peers(Strategy):
@@ -119,43 +151,74 @@ class Peers(Strategy):
     """
 
     MEMORY = 0.98  # the weight that a round's experience keeps in the next round
-    CARRIES_ON, COPIES, EXPLORES = 80, 19, 1  # in a hundred rounds
+    CARRIES_ON, COPIES = 80, 19  # in a hundred rounds; in the last one it explores
 
-    def __init__(self, game: Game, options: Options, groups: Ints) -> None:
-        super().__init__(game, options, groups)
-        sponsors = game.scenario.sponsors
-        kinds, self._kind_of = np.unique([each.kind for each in sponsors], return_inverse=True)
-        self._payoffs = np.array([each.net_payoff(game.scenario.stakes) for each in sponsors])
-        self._drugs = np.zeros((len(kinds), len(options.listed)))
-        self._events = np.zeros((*self._drugs.shape, self._payoffs.shape[1]))
+    def __init__(self, game: Game, options: Options, groups: Ints, sponsors: Ints) -> None:
+        super().__init__(game, options, groups, sponsors)
+        kinds = [each.kind for each in game.scenario.sponsors]
+        _, self._kind_of = np.unique(kinds, return_inverse=True)
+        self._drugs = np.zeros((self._kind_of.max() + 1, len(options.listed)))
+        self._earned = np.zeros((len(game.types.cohorts), len(options.listed)))
+        """By cohort, what its kind's drugs would have paid a sponsor of that cohort."""
 
-    def prepare(self, announcements: list[Thresholds], key: np.uint64) -> None:
-        self.tickets = [
-            self._tickets(group, ranks[ranks >= 0])
-            for group, ranks in zip(self.game.groups, self.game.ranks, strict=True)
-        ]
+    def choose(
+        self, announcements: list[Thresholds], intake: Intake, before: Ints, draws: Ints,
+        key: np.uint64,
+    ) -> Ints:  # fmt: skip
+        game = self.game
+        if announcements != self._heard:
+            self._heard, self._can_win = announcements, self._approvable(announcements)
+        choices, cohorts = before.copy(), game.types.cohort[intake.sponsor_type[self.sponsors]]
+        for index in np.unique(cohorts).tolist():
+            group, members = game.types.cohorts[index].group, cohorts == index
+            actions = game.menus[group][game.menus[group] >= 0]
+            menu = self.options.index[:, actions, 0].ravel()
+            menu = menu[self._can_win[menu]]
+            choices[members] = self._from_menu(index, menu, before[members], draws[members])
+        return choices
 
-    def _tickets(self, group: int, designs: Ints) -> list[int]:
-        kind, menu = self._kind_of[group], self.options.index[:, designs, 0].ravel()
-        tried = self._drugs[kind, menu]
+    def _approvable(self, announcements: list[Thresholds]) -> Bools:
+        """By option. A ban is plain to anyone, unless the regulator is known to give way."""
+        game, found = self.game, []
+        for regulator, action, _ in self.options.listed:
+            design, size = game.design_of[action], game.size_of[action]
+            announced = announcements[regulator][design]
+            gives_way = game.scenario.regulators[regulator].keeps_word < 1
+            events = [game.actions[design].events(announced, announced)]
+            if gives_way:
+                events.append(game.actions[design].events(announced, game.pw))
+            found.append(max(each[:, size, APPROVAL].max() for each in events) > INDIFFERENCE)
+        return np.array(found)
+
+    def _from_menu(self, cohort: int, menu: Ints, before: Ints, draws: Ints) -> Ints:
+        if not len(menu):
+            return np.full(len(draws), NO_TRIAL)
         if not self._drugs.any():
-            return menu.tolist()
-        worth = self._events[kind, menu] @ self._payoffs[group] / tried.clip(1e-300)
-        best = int(menu[worth.argmax()]) if worth.max() >= 0 else NO_TRIAL
-        settled = [CARRY_ON] * self.CARRIES_ON + [best] * self.COPIES
-        return settled * len(menu) + menu.tolist() * self.EXPLORES
+            return menu[draws % len(menu)]
+        tried = self._drugs[self._kind_of[self.game.types.cohorts[cohort].group], menu]
+        worth = self._earned[cohort, menu] / tried.clip(1e-300)
+        best = menu[worth.argmax()] if worth.max() >= 0 else NO_TRIAL
+        settled = self.CARRIES_ON + self.COPIES
+        draws = draws % (100 * len(menu))
+        explores = draws >= settled * len(menu)
+        still_open = np.isin(before, [*menu, NO_TRIAL])
+        carries_on = still_open & (draws % settled < self.CARRIES_ON)
+        return np.where(explores, menu[draws % len(menu)], np.where(carries_on, before, best))
 
     def learn(self, round: Round) -> None:
-        tried = round.choices != NO_TRIAL
-        cells = (self._kind_of[self.groups] * self._drugs.shape[1] + round.choices)[tried]
-        effective, approved = round.intake.effective, round.approved
-        # In the order of a Payoff's fields.
-        events = approved & effective, approved & ~effective, round.patients, round.attempts
-        totals = [np.bincount(cells, each[tried], self._drugs.size) for each in (tried, *events)]
-        self._drugs = self.MEMORY * self._drugs + totals[0].reshape(self._drugs.shape)
-        self._events = self.MEMORY * self._events + np.transpose(totals[1:]).reshape(
-            self._events.shape
-        )
+        types, intake, options = self.game.types, round.intake, len(self.options.listed)
+        self._drugs *= self.MEMORY
+        self._earned *= self.MEMORY
+        kinds = np.where(round.choices == NO_TRIAL, -1, self._kind_of[self.groups])
+        for kind, drugs in enumerate(self._drugs):
+            drugs += np.bincount(round.choices[kinds == kind], minlength=options)
+        for cohort, earned in zip(types.cohorts, self._earned, strict=True):
+            if cohort.sponsor.learns_from == "peers":
+                alike = kinds == self._kind_of[cohort.group]
+                payoffs = types.net_payoff(cohort).of(
+                    round.approved, intake.effective, intake.magnitude, round.patients, round.trials
+                )
+                earned += np.bincount(round.choices[alike], payoffs[alike], options)
 
 
 STRATEGIES: dict[str, type[Strategy]] = {

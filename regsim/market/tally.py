@@ -47,7 +47,7 @@ class Share(Mean):
         return float(share_se(self.value, self.count)) if self.count else math.nan
 
 
-def _figures(means: dict[str, Mean]) -> dict[str, float]:
+def _with_errors(means: dict[str, Mean]) -> dict[str, float]:
     return {
         name + suffix: figure
         for name, mean in means.items()
@@ -63,6 +63,8 @@ class Tally:
             "false_approval_rate": Share(),
             "power": Share(),
             "patients": Mean(),
+            "false_discovery_rate": Share(),
+            "profit": Mean(),
         }
         self._readers = [
             {"false_convictions": Share(), "missed": Share(), "utility": Mean(), "brier": Mean()}
@@ -78,6 +80,8 @@ class Tally:
         self.overall["false_approval_rate"].add(log.approved[~log.effective])
         self.overall["power"].add(log.approved[log.effective])
         self.overall["patients"].add(log.patients)
+        self.overall["false_discovery_rate"].add(~log.effective[log.approved])
+        self.overall["profit"].add(log.profit)
         place = log.groups, log.choices + 1, log.effective, log.approved
         self._drugs += _totals(np.ravel_multi_index(place, self._drugs.shape), self._drugs.shape)
 
@@ -85,7 +89,9 @@ class Tally:
         designs = self.options.design[log.choices[log.published]]
         for reader, (belief, convinced) in enumerate(zip(log.beliefs, log.convinced, strict=True)):
             means, utility = self._readers[reader], np.zeros(len(log.utility))
-            utility[log.published] = self.scenario.stakes.utility(convinced, works, 0)
+            utility[log.published] = self.scenario.stakes.payoff.of(
+                convinced, works, log.magnitude[log.published], 0, 0
+            )
             means["false_convictions"].add(convinced[~works])
             means["missed"].add(~convinced[works])
             means["utility"].add(utility)
@@ -94,18 +100,18 @@ class Tally:
             for sums, values in zip(self._beliefs[reader], (None, belief, works), strict=True):
                 sums += _totals(designs * BELIEF_BINS + bins, sums.shape, values)
 
-    def figures(self) -> dict[str, float]:
+    def summary(self) -> dict[str, float]:
         """Per drug, over all regulators."""
-        return _figures(self.overall)
+        return _with_errors(self.overall)
 
     def design_shares(self) -> dict[str, float]:
         """The share of all drugs that were tried with each design."""
         drugs = self._drugs.sum(axis=(0, 2, 3))
-        by_design = drugs[1:].reshape(self.options.shape).sum(axis=(0, 2)) / drugs.sum()
+        by_design = np.bincount(self.options.design[:-1], drugs[1:]) / drugs.sum()
         return dict(zip(self.game.names, by_design.tolist(), strict=True))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        summary = pd.DataFrame([{"drugs": self.overall["utility"].count} | self.figures()])
+        summary = pd.DataFrame([{"drugs": self.overall["utility"].count} | self.summary()])
         return {
             "summary": summary,
             "choices": self.choices(),
@@ -115,19 +121,21 @@ class Tally:
 
     def choices(self) -> pd.DataFrame:
         """For each group of sponsors, where its drugs went and how they fared."""
-        places: list[tuple[str | None, str]] = [
-            (regulator.name, design)
+        places: list[tuple[str | None, str, int]] = [
+            (regulator.name, name, size)
             for regulator in self.scenario.regulators
-            for design in self.game.names
+            for name, design in self.scenario.designs.items()
+            for size in design.sizes
         ]
-        places.append((None, NO_TRIAL_NAME))
+        places.append((None, NO_TRIAL_NAME, 0))
         rows = []
         for group, counts in zip(self.scenario.group_names(), self._drugs, strict=True):
             cells = [*counts[1:].reshape(-1, 2, 2, 2).sum(axis=1), counts[0]]  # bluff or not
-            for (regulator, design), cell in zip(places, cells, strict=True):
+            for (regulator, design, size), cell in zip(places, cells, strict=True):
                 if drugs := int(cell.sum()):
                     rows.append(
-                        {"group": group, "regulator": regulator, "design": design, "drugs": drugs}
+                        {"group": group, "regulator": regulator, "design": design}
+                        | {"size": size, "drugs": drugs}
                         | _share("share", drugs, counts.sum())
                         | _share("effective", cell[1].sum(), drugs)
                         | _share("approved", cell[:, 1].sum(), drugs)
@@ -136,7 +144,7 @@ class Tally:
 
     def readers(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {"reader": kind.name, "reader_kind": kind.kind} | _figures(means)
+            {"reader": kind.name, "reader_kind": kind.kind} | _with_errors(means)
             for kind, means in zip(self.scenario.readers, self._readers, strict=True)
         )
 

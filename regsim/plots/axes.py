@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from regsim.plots.canvas import fitted
-from regsim.views.wording import value_text
+from regsim.scenario.files import value_text
 
 MOST_TICKS = 12
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regsim.errors import InputError
-from regsim.palette import BLACK, GREY, POLICIES, design_colours
+from regsim.palette import BLACK, GREY, design_colours, policy_colours
 from regsim.plots.canvas import band, canvas, fitted, legend
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ DASHES, HATCHES = ("-", "--", ":", "-."), ("", "////", "....", "xxxx")
 
 def policies(comparison: "pd.DataFrame") -> Figure:
     """From `compare`: each policy's simulated and exact utility, and its gain over naive."""
-    places, colours = np.arange(len(comparison)), [POLICIES[name] for name in comparison.index]
+    places, colours = np.arange(len(comparison)), policy_colours(comparison.index).values()
     with canvas(2, size=(4.8, 3), sharey=True) as (figure, (utility, gain)):
         for place, colour, row in zip(places, colours, comparison.to_dict("records"), strict=True):
             utility.errorbar(row["simulated"], place, xerr=2 * row["se"], fmt="o", color=colour)

@@ -4,10 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from regsim.game.penalty_curve import PenaltyCurve
+from regsim.game.deterrence import PenaltyCurve
 from regsim.game.sensitivity import Sensitivity
 from regsim.palette import BLACK, BLUE, GREY, POLICIES, VERMILION
 from regsim.plots.canvas import band, canvas, fitted, legend
+from regsim.views.wording import deterrence_label
 
 
 def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
@@ -21,7 +22,7 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
                 curve.pw, naive, "o", color=POLICIES["naive"], label=f"naive: {curve.pw:.3g}"
             )
             if curve.deterrence:
-                label = curve.deterrence_label
+                label = deterrence_label(curve.deterrence)
                 panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)
             asked = fitted(f"likelihood ratio asked of {curve.design}", 42)
             panel.set(xscale="log", xlabel=asked, ylabel="utility per drug")

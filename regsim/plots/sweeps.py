@@ -12,10 +12,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from regsim.errors import unknown
-from regsim.palette import BLACK, GREY, MECHANISMS, POLICIES
+from regsim.palette import BLACK, GREY, MECHANISMS, POLICIES, policy_colours
 from regsim.plots.axes import Places, lay_out
 from regsim.plots.canvas import band, canvas, legend
-from regsim.results.pooling import pooled, varied_keys
+from regsim.results.pooling import policies_in, pooled, varied_keys
 
 GAINS = {"ban_gain": "ban − naive", "penalty_gain": "optimal − uniform"}
 FAILED = "0.6"
@@ -56,11 +56,11 @@ def utilities(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     table, key = _averaged(points, [x]), {}
     with canvas(size=(6.4, 3.9)) as (figure, (panel,)):
         at = lay_out(panel, "x", table.index, label or x)
-        for index, policy in enumerate(name for name in POLICIES if name in table):
+        for index, (policy, colour) in enumerate(policy_colours(policies_in(points)).items()):
             # Policies often coincide, so lines get dashes and separate points step aside.
             aside = 0.08 * (index - 1.5) * (table.index.dtype.kind not in "iuf" or len(table) < 2)
             here, dashes = at._replace(centres=at.centres + aside), "--" if index >= 3 else "-"
-            key[policy] = _series(panel, here, table, policy, color=POLICIES[policy], ls=dashes)
+            key[policy] = _series(panel, here, table, policy, color=colour, ls=dashes)
         panel.set_ylabel("utility per drug")
         legend(figure, key)
     return figure

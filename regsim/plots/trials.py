@@ -48,7 +48,7 @@ def _boundary(panel: Axes, protocol: Protocol) -> bool:
     looks, few = protocol.looks, len(protocol.looks) <= 20
     # Counts climb steadily whatever the drug does, so show their excess over what the null expects.
     counts = protocol.scale == "successes"
-    expected = looks * protocol.hypotheses[0] if counts else 0 * looks
+    expected = looks * protocol.null if counts else 0 * looks
     # A heavy-tailed prior must not flatten the picture.
     farthest = math.inf if counts else max(8, 2 * abs(np.nan_to_num(protocol.critical[-1])))
     shown, reach, beyond = slice(None, None, len(looks) // 2000 + 1), [], False

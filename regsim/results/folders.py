@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from regsim.errors import InputError, writing
 from regsim.outputs import check_writable, real_path
+from regsim.results.migrations import migrated
 from regsim.results.result import FORMAT_VERSION, Manifest, Result
 from regsim.text import expanded
 from regsim.trials.schema import checked
@@ -78,7 +79,8 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} has format {stored_format}, from regsim {written_by}, and this regsim reads "
             f"up to format {FORMAT_VERSION}; upgrade regsim"
         )
-    return checked(Manifest.model_validate, table, str(folder / MANIFEST))
+    manifest = checked(Manifest.model_validate, table, str(folder / MANIFEST))
+    return migrated(manifest)
 
 
 def holds_result(folder: Folder) -> bool:

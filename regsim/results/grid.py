@@ -12,12 +12,11 @@ import pandas as pd
 from regsim.errors import InputError, naming
 from regsim.results.limits import MOST_TASKS
 from regsim.results.plain import plain
-from regsim.scenario.files import ScenarioLike, read_scenario
+from regsim.scenario.files import ScenarioLike, read_scenario, settings_text
 from regsim.scenario.scenario import Scenario
 from regsim.trials.arrays import Ints
 from regsim.trials.randomness import Purpose, stream
 from regsim.trials.schema import number
-from regsim.views.wording import settings_text
 
 # A trial's characteristics depend on these tables alone.
 TRIAL_TABLES = ("endpoint", "designs", "truth")

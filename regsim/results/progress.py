@@ -5,7 +5,7 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress_bar(total: int, unit: str, shown: bool, done: int = 0) -> "tqdm[Any]":
+def progress_bar(total: int | None, unit: str, shown: bool, done: int = 0) -> "tqdm[Any]":
     return tqdm(
         total=total, initial=done, unit=f" {unit}", disable=not shown, delay=2, mininterval=0.5,
         leave=False,

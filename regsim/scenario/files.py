@@ -1,7 +1,7 @@
 """Read scenarios from files, bundled names and dicts, and change them by dotted key."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -88,3 +88,12 @@ def parse_value(text: str) -> Any:
         if text.lstrip().startswith(("{", "[")):
             raise InputError(f"{text} is not valid TOML: {error}") from None
         return text.strip()
+
+
+def settings_text(point: Mapping[Any, Any], keys: Iterable[str]) -> str:
+    """Some keys with their values, as in "stakes.loss_ratio = 3"."""
+    return ", ".join(f"{key} = {value_text(point[key])}" for key in keys)
+
+
+def value_text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -21,11 +21,17 @@ class Literature(NamedTuple):
     n: Ints
     """Patients in the drug's published trials."""
     log_lr: Floats
-    """The sum over those trials."""
+    """The regulator's ratio, of those trials' pooled data."""
     missing: Ints
     """Trials that were run but not published."""
     p_value: Callable[[], Floats]
-    """Computes the stage-wise p-value of each drug's latest trial."""
+    """Computes the stage-wise p-value of each drug's latest trial; 1 if that points to harm."""
+    prior: float
+    """The chance that a new drug works."""
+    log_factor: Floats
+    """The pooled data's plain Bayes factor, of a drug that works against one that does not."""
+    harmful: Bools
+    """Where the ratio is two-sided, and the data lie on the worse side."""
 
 
 class Reading(NamedTuple):
@@ -56,18 +62,18 @@ class Reader(Kind):
 
 
 class Bayesian(Reader):
-    """Updates on the published ratios alone, and is convinced at odds of W."""
+    """Updates on the published data alone, and is convinced at odds of W."""
 
     prior_effective: Rate | None = None
 
     def prior(self, literature: Literature, stakes: Stakes, memory: Any) -> Any:
-        return self.prior_effective or stakes.prior_effective
+        return self.prior_effective or literature.prior
 
     def read(self, literature: Literature, stakes: Stakes, memory: Any) -> Reading:
         prior = self.prior(literature, stakes, memory)
         needed = np.log(stakes.loss_ratio * (1 - prior) / prior)
-        convinced = reaches(literature.log_lr, needed, literature.n)
-        return Reading(posterior(prior, literature.log_lr), convinced)
+        convinced = reaches(literature.log_factor, needed, literature.n)
+        return Reading(posterior(prior, literature.log_factor), convinced)
 
 
 class Sceptic(Bayesian):
@@ -116,4 +122,4 @@ class Bettor(Reader):
 
     def read(self, literature: Literature, stakes: Stakes, memory: Any) -> Reading:
         rich = reaches(literature.log_lr, -math.log(self.alpha), literature.n)
-        return Reading.all_or_nothing(rich)
+        return Reading.all_or_nothing(rich & ~literature.harmful)

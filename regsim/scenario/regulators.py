@@ -1,58 +1,46 @@
 """Kinds of regulator. A kind is frozen, so its agent holds what it learns, as a memory."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator
 
-from regsim.errors import InputError, unknown
+from regsim.scenario.policies import Policy, Thresholds
 from regsim.trials.arrays import Bools, Floats, Ints
 from regsim.trials.randomness import normal, uniform
-from regsim.trials.schema import Chance, Kind, Text, validator
+from regsim.trials.schema import Chance, Kind, Text
 from regsim.trials.thresholds import ThresholdLike
-
-if TYPE_CHECKING:
-    from regsim.game.game import Game
-
-T = TypeVar("T")
-
-NAMED_POLICIES = ("naive", "ban", "uniform", "optimal")
-
-Thresholds = tuple[ThresholdLike, ...]
-"""One threshold for each design, in the scenario's order."""
-
-_table_of_thresholds = validator(dict[str, ThresholdLike])
-
-
-def replaced(thresholds: tuple[T, ...], design: int, threshold: T) -> tuple[T, ...]:
-    return (*thresholds[:design], threshold, *thresholds[design + 1 :])
-
-
-def _policy(value: Any) -> str | dict[str, ThresholdLike]:
-    if isinstance(value, Mapping):
-        return _table_of_thresholds(value)
-    if not isinstance(value, str):
-        raise InputError(f"should be a policy's name or a table of every design, not {value!r}")
-    if value not in NAMED_POLICIES:
-        raise unknown("policy", value, NAMED_POLICIES)
-    return value
-
-
-Policy = Annotated[
-    str | dict[str, ThresholdLike], PlainValidator(_policy), PlainSerializer(lambda policy: policy)
-]
+from regsim.trials.trial import Trial
 
 
 class Submissions(NamedTuple):
-    """Trials of one design that a regulator saw in a round."""
+    """Trials of one design and planned size that a regulator saw in a round."""
 
     design: int
+    size: int
     n: Ints
+    statistic: Floats
     log_lr: Floats
     approved: Bools
+
+
+class Knowledge(Protocol):
+    """What a regulator can work out about the game."""
+
+    @property
+    def pw(self) -> float: ...
+
+    @property
+    def trials(self) -> Sequence[Trial]:
+        """Each design, at its largest size."""
+
+    def worth_in_advance(self, design: int, threshold: ThresholdLike, size: int) -> float:
+        """Its expected utility from one trial that aims for `threshold`."""
+
+    def worth_in_hindsight(self, submissions: Submissions) -> float:
+        """Its expected utility from finished trials, given their evidence."""
 
 
 class Regulator(Kind):
@@ -67,7 +55,7 @@ class Regulator(Kind):
     evidence: Literal["submitted", "registered"] = "submitted"
     """Whether it judges the one trial shown, or the product over all of a drug's trials."""
 
-    def memory(self, game: "Game", start: Thresholds) -> Any:
+    def memory(self, game: Knowledge, start: Thresholds) -> Any:
         """What it knows before the first round, when `policy` amounts to `start`."""
         return start
 
@@ -85,7 +73,7 @@ class Committed(Regulator):
 
 @dataclass
 class _Climb:
-    game: "Game"
+    game: Knowledge
     best: Thresholds
     announced: Thresholds
     best_worth: float = 0.0
@@ -107,7 +95,7 @@ class Learning(Regulator):
     patience: ClassVar[int] = 300
     """After this many rounds it explores half as often as at first."""
 
-    def memory(self, game: "Game", start: Thresholds) -> _Climb:
+    def memory(self, game: Knowledge, start: Thresholds) -> _Climb:
         return _Climb(game, start, start)
 
     def announce(self, memory: _Climb, key: np.uint64) -> Thresholds:
@@ -119,7 +107,7 @@ class Learning(Regulator):
 
     def _neighbour(self, memory: _Climb, key: np.uint64) -> Thresholds:
         """Move some designs' ratios by one random factor, to two significant digits."""
-        designs, pw = len(memory.best), memory.game.scenario.stakes.pw
+        designs, pw = len(memory.best), memory.game.pw
         stride = 3 * 0.1 ** uniform(key, 1)
         factor = math.exp(stride * normal(key, 2))
         chosen, together = int(uniform(key, 3) * designs), uniform(key, 4) < 0.25
@@ -150,10 +138,12 @@ class Learning(Regulator):
     def _worth(self, memory: _Climb, submissions: list[Submissions]) -> float:
         """The expected utility of a round's submissions."""
         game, total = memory.game, 0.0
-        for design, n, log_lr, approved in submissions:
-            if game.trials[design].design.personal:
+        for trials in submissions:
+            if game.trials[trials.design].design.personal:
                 # Only the sponsor knows such a rule, so value each trial by its evidence.
-                total += game.worth_in_hindsight(n, log_lr, approved)
+                total += game.worth_in_hindsight(trials)
             else:
-                total += len(n) * game.worth_in_advance(design, memory.announced[design])
+                announced = memory.announced[trials.design]
+                worth = game.worth_in_advance(trials.design, announced, trials.size)
+                total += worth * len(trials.n)
         return total

@@ -1,26 +1,32 @@
 """A scenario: everything that a scenario file holds, checked as a whole."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from regsim.errors import InputError, naming, unknown
+from regsim.scenario.drugs import Drugs, Truth
+from regsim.scenario.effects import Effects
+from regsim.scenario.policies import CONSTANT_POLICIES, RESERVED_NAMES, SCHEDULE_POLICIES, Policy
 from regsim.scenario.readers import Reader
 from regsim.scenario.regulators import Committed, Regulator
 from regsim.scenario.sponsors import MOST_SPONSORS, Sponsor
-from regsim.scenario.stakes import Stakes, Truth
+from regsim.scenario.stakes import Stakes
 from regsim.trials.allocation import ALTERNATION
+from regsim.trials.beliefs import Hypotheses
 from regsim.trials.designs import Design, Fixed
-from regsim.trials.endpoints import Endpoint
+from regsim.trials.endpoints import Binary, Endpoint
 from regsim.trials.priors import Prior
-from regsim.trials.schema import Model, Seed, Text, Whole
-from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.schema import MOST_PATIENTS, Model, Seed, Text, Whole
 from regsim.trials.statistics.allocated import MOST_ALLOCATED
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
+MOST_COUNTS_UNDER_A_SPREAD = 10_000  # every count is then likely, so the work grows as its square
 NO_TRIAL_NAME = "no trial"
 
 Named = TypeVar("Named", Regulator, Reader)
@@ -32,6 +38,7 @@ class Scenario(Model):
     seed: Seed = 1
     endpoint: Endpoint
     stakes: Stakes
+    drugs: Drugs | None = None
     truth: Truth | None = None
     designs: Annotated[dict[Text, Design], Field(min_length=1, max_length=20)]
     regulators: Annotated[tuple[Regulator, ...], Field(min_length=1, max_length=20)] = Field(
@@ -39,6 +46,10 @@ class Scenario(Model):
     )
     sponsors: Annotated[tuple[Sponsor, ...], Field(min_length=1, max_length=100)]
     readers: Annotated[tuple[Reader, ...], Field(max_length=50)] = ()
+    policies: dict[Text, dict[str, ThresholdLike]] = Field(default_factory=dict, max_length=50)
+    """Named policies, to be compared beside the others."""
+    schedules: bool = False
+    """Whether to compare the policies `blind` and `tailored` too."""
 
     @field_validator("designs", mode="before")
     @classmethod
@@ -70,9 +81,11 @@ class Scenario(Model):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
+        self._check_drugs()
+        hypotheses, trials = self.effects().hypotheses, {}
         for name, design in self.designs.items():
             with naming(f"designs.{name}"):
-                Trial(self.endpoint, design)
+                trials[name] = self.trials(design, hypotheses)
             if name == NO_TRIAL_NAME:
                 raise InputError(f"designs: {name!r} cannot be a design's name")
         if not 1 <= self.sponsor_count <= MOST_SPONSORS:
@@ -81,46 +94,105 @@ class Scenario(Model):
             )
         for index, sponsor in enumerate(self.sponsors):
             self._check_sponsor(f"sponsors.{index}", sponsor)
+        for name in self.policies:
+            if name in RESERVED_NAMES:
+                raise InputError(f"policies: {name!r} is the name of one of regsim's own")
+        for field, policy in self._written_policies():
+            self._check_policy(field, policy, trials)
         for index, regulator in enumerate(self.regulators):
-            if isinstance(regulator.policy, dict):
-                self._check_policy(f"regulators.{index}.policy", regulator.policy)
             if regulator.evidence == "registered":
                 with naming(f"regulators.{index}.evidence"):
-                    self._check_registry(regulator)
-        for side in ("effective", "ineffective"):
-            for effect in getattr(self.truth, side, None) or ():
-                with naming(f"truth.{side}"):
-                    self.endpoint.truth(effect.value)
+                    self._check_registry(regulator, next(iter(trials.values()))[0])
         return self
+
+    def _check_drugs(self) -> None:
+        endpoint, truth = self.endpoint, self.truth or Truth()
+        of_two_hypotheses = {
+            "endpoint.alternative": endpoint.alternative,
+            "stakes.prior_effective": self.stakes.prior_effective,
+        }
+        if self.drugs:
+            with naming("drugs"):
+                endpoint.require_one_parameter("a mixture of effects")
+            with naming("drugs.worthwhile"):
+                if self.drugs.worthwhile is not None:
+                    endpoint.possible(self.drugs.worthwhile, ())
+            if endpoint.better == "either":
+                raise InputError('endpoint.better: [drugs] needs "higher" or "lower", not "either"')
+            if truth.is_by_side:
+                raise InputError("truth: with [drugs], give the real spread as `effects`")
+        for field, value in of_two_hypotheses.items():
+            if self.drugs and value is not None:
+                raise InputError(f"{field}: follows from [drugs], so leave it out")
+            if not self.drugs and value is None:
+                raise InputError(f"{field}: is required, unless there is a [drugs] table")
+        for side in ("effective", "ineffective"):
+            for effect in getattr(truth, side) or ():
+                with naming(f"truth.{side}"):
+                    endpoint.truth(effect.value)
+        components = (*(self.drugs.effects if self.drugs else ()), *(truth.effects or ()))
+        for name, design in self.designs.items() if any(c.prior for c in components) else ():
+            if design.allocation:
+                raise InputError(f"designs.{name}: an allocation takes no spread of effects")
+            if isinstance(endpoint, Binary) and design.size > MOST_COUNTS_UNDER_A_SPREAD:
+                raise InputError(
+                    f"designs.{name}: with a spread of rates, {design.size_key} can be at most "
+                    f"{MOST_COUNTS_UNDER_A_SPREAD:,}, not {design.size:,}"
+                )
 
     def _check_sponsor(self, field: str, sponsor: Sponsor) -> None:
         for name in self.menu(sponsor):
             if name not in self.designs:
                 raise InputError(f"{field}.designs: {unknown('design', name, self.designs)}")
-        if sponsor.pilot:
-            with naming(f"{field}.pilot"):
-                if not Trial(self.endpoint, Fixed(n=sponsor.pilot)).is_exact:
+        with naming(f"{field}.pilot"):
+            if sponsor.pilot and isinstance(self.endpoint.alternative, Prior):
+                raise InputError("a pilot needs a numeric alternative or [drugs], not a prior")
+            if 0 < sponsor.pilot < math.inf:
+                pilot = self.informative_trial(int(sponsor.pilot), self.effects().hypotheses)
+                if not pilot.is_exact:
                     raise InputError("a pilot needs an endpoint with no slope")
-                if isinstance(self.endpoint.alternative, Prior):
-                    raise InputError("a pilot needs a numeric alternative, not a prior")
 
-    def _check_policy(self, field: str, policy: dict[str, Any]) -> None:
+    def _written_policies(self) -> Iterator[tuple[str, Policy]]:
+        """Each policy that the scenario spells out or asks for, with its field."""
+        for name, table in self.policies.items():
+            yield f"policies.{name}", table
+        for index, regulator in enumerate(self.regulators):
+            yield f"regulators.{index}.policy", regulator.policy
+        if self.schedules:
+            yield "schedules", SCHEDULE_POLICIES[0]
+
+    def _check_policy(self, field: str, policy: Policy, trials: dict[str, list[Trial]]) -> None:
+        if isinstance(policy, str):
+            names = (*CONSTANT_POLICIES, *SCHEDULE_POLICIES, *self.policies)
+            if policy not in names:
+                raise InputError(f"{field}: {unknown('policy', policy, names)}")
+            for name, sizes in trials.items() if policy in SCHEDULE_POLICIES else ():
+                if not all(trial.is_exact for trial in sizes):
+                    raise InputError(
+                        f"{field}: the best schedules need exact chances, and those of the design "
+                        f"{name!r} are simulated"
+                    )
+            return
         for name, threshold in policy.items():
             if name not in self.designs:
                 raise InputError(f"{field}: {unknown('design', name, self.designs)}")
             with naming(f"{field}.{name}"):
-                self.trial(self.designs[name]).check_threshold(threshold)
+                for trial in trials[name]:
+                    trial.check_threshold(threshold)
         for name in self.designs:
             if name not in policy:
                 raise InputError(f"{field}: needs a threshold for the design {name!r}; inf bans it")
 
-    def _check_registry(self, regulator: Regulator) -> None:
+    def _check_registry(self, regulator: Regulator, trial: Trial) -> None:
         with naming('"registered" multiplies likelihood ratios'):
-            self.endpoint.statistic().head_start(np.zeros(0))
-            policy = regulator.policy if isinstance(regulator.policy, dict) else {}
-            for name, threshold in policy.items():
-                if not isinstance(threshold, float):
-                    raise InputError(f"the threshold for {name!r} must be a ratio, not {threshold}")
+            trial.statistic.head_start(np.zeros(0))
+            tables = [regulator.policy, *self.policies.values()]
+            for table in (each for each in tables if isinstance(each, dict)):
+                for name, threshold in table.items():
+                    if not as_threshold(threshold).is_one_ratio_test:
+                        raise InputError(
+                            f"the threshold for {name!r} must be a ratio, not {threshold}"
+                        )
             for sponsor in self.sponsors:
                 for name in self.menu(sponsor):
                     if sponsor.attempts > 1 and self.designs[name].personal:
@@ -130,21 +202,40 @@ class Scenario(Model):
     def sponsor_count(self) -> int:
         return sum(sponsor.count for sponsor in self.sponsors)
 
-    def trial(self, design: Design) -> Trial:
-        """Where any design has an allocation, all go patient by patient, to meet the same ones."""
+    @property
+    def most_patients(self) -> int:
+        """The most that can be seen of one drug in one attempt, counting a finite pilot."""
+        tables = [policy for _, policy in self._written_policies() if isinstance(policy, dict)]
+        largest = max(
+            design.size * as_threshold(table.get(name, 1.0)).trials
+            for name, design in self.designs.items()
+            for table in ({}, *tables)
+        )
+        pilots = [sponsor.pilot for sponsor in self.sponsors if sponsor.pilot < math.inf]
+        return min(largest + int(max(pilots, default=0)), MOST_PATIENTS)
+
+    def effects(self, patients: int = 2) -> Effects:
+        """The table of effects, fine enough for the scenario's trials and for `patients`."""
+        patients = max(patients, self.most_patients)
+        return Effects(self.endpoint, self.stakes, self.drugs, self.truth, patients)
+
+    def trials(self, design: Design, hypotheses: Hypotheses) -> list[Trial]:
+        """A trial for each of a design's sizes."""
+        statistic = None
+        # Where any design has an allocation, all go patient by patient, to meet the same ones.
         by_patient = any(each.allocation for each in self.designs.values())
         if by_patient and design.allocation is None and design.size <= MOST_ALLOCATED:
-            return Trial(self.endpoint, design, self.endpoint.allocated(ALTERNATION))
-        return Trial(self.endpoint, design)
+            statistic = self.endpoint.allocated(ALTERNATION)
+        listed = design.schedule()
+        return [
+            Trial(self.endpoint, design.chosen(size), statistic, hypotheses, listed)
+            for size in design.sizes
+        ]
 
-    def motives(self, name: str) -> dict[SponsorType, list[str]]:
-        """The groups that may use a design, gathered by what it heeds of them before any pilot."""
-        found: dict[SponsorType, list[str]] = {}
-        for group, sponsor in zip(self.group_names(), self.sponsors, strict=True):
-            if name in self.menu(sponsor):
-                motive = sponsor.motive(self.stakes, self.stakes.prior_effective)
-                found.setdefault(self.designs[name].as_seen(motive), []).append(group)
-        return found or {ANY_SPONSOR: []}
+    def informative_trial(self, patients: int, hypotheses: Hypotheses) -> Trial:
+        """One look at all that this many patients say about the effect."""
+        endpoint, n = self.endpoint.informative_part(patients)
+        return Trial(endpoint, Fixed(n=n), hypotheses=hypotheses)
 
     def menu(self, sponsor: Sponsor) -> tuple[str, ...]:
         """The designs open to a sponsor, in its order of preference."""
@@ -154,3 +245,17 @@ class Scenario(Model):
         """A name for each group of sponsors: its kind, with its index if the kind recurs."""
         kinds = [sponsor.kind for sponsor in self.sponsors]
         return [f"{kind} {i}" if kinds.count(kind) > 1 else kind for i, kind in enumerate(kinds)]
+
+    def beyond_one_shot(self) -> list[str]:
+        """Where it goes beyond the game that can be solved."""
+        first, sponsors = self.regulators[0], [each for each in self.sponsors if each.count]
+        beyond = {
+            "the other regulators": len(self.regulators) > 1,
+            "that the regulator may break its word": first.keeps_word < 1,
+            "that the regulator revises its announcement": type(first) is not Committed,
+            "that sponsors learn from experience": any(
+                sponsor.learns_from != "announcement" for sponsor in sponsors
+            ),
+            "repeated attempts": any(sponsor.attempts > 1 for sponsor in sponsors),
+        }
+        return [what for what, applies in beyond.items() if applies]

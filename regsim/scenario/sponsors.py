@@ -1,29 +1,49 @@
 """Kinds of sponsor. To add one, subclass `Sponsor` and state its payoff."""
 
+import math
 from abc import abstractmethod
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from regsim.errors import InputError
+from regsim.scenario.drugs import Weighted, WeightedValues
 from regsim.scenario.stakes import Payoff, Stakes
-from regsim.trials.schema import Cost, Kind, Lean, Whole
-from regsim.trials.sponsor_type import SponsorType
+from regsim.trials.schema import Cost, Kind, Lean, Whole, number, validator
 
 MOST_SPONSORS = 1_000_000
 
+_pilot_size = validator(Annotated[int, Field(ge=0, le=500), Whole])
+_weighted_values = validator(WeightedValues)
+
+
+def _pilot(value: Any) -> int | float:
+    return math.inf if value in (math.inf, "inf", "Infinity") else _pilot_size(value)
+
+
+def _revenue(value: Any) -> float | tuple[Weighted, ...]:
+    listed = _weighted_values(value)
+    for each in listed:
+        if not 1e-9 <= each.value <= 1e15:
+            raise InputError(f"should lie between 1e-9 and 1e15, not {each.value:g}")
+    return number(value) if isinstance(value, int | float | str) else listed
+
 
 class Sponsor(Kind):
-    """A group of like sponsors. Each picks the design with the highest expected payoff."""
+    """A group of like sponsors. Each takes the action with the highest expected payoff."""
 
     count: Annotated[int, Field(ge=0, le=MOST_SPONSORS), Whole] = 1
     designs: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The designs that it may use, in the order that breaks ties. By default, all."""
+    revenue: Annotated[
+        float | tuple[Weighted, ...], PlainValidator(_revenue), PlainSerializer(lambda each: each)
+    ] = 1.0
+    """What an approval earns, in the money of its costs. From a list, each drug draws its own."""
     patient_cost: Annotated[Cost, Field(le=1e9)] = 0.0
     trial_cost: Annotated[Cost, Field(le=1e9)] = 0.0
     learns_from: Literal["announcement", "record", "peers"] = "announcement"
-    pilot: Annotated[int, Field(ge=0, le=500), Whole] = 0
-    """Patients whom it sees in private before it chooses."""
+    pilot: Annotated[int | float, PlainValidator(_pilot)] = 0
+    """Patients whom it sees in private before it chooses. At inf it knows the effect."""
     attempts: Annotated[int, Field(ge=1, le=100), Whole] = 1
     publishes: Literal["all", "last"] = "all"
     lean: Lean = 0
@@ -33,16 +53,23 @@ class Sponsor(Kind):
     def payoff(self, stakes: Stakes) -> Payoff:
         """What approvals and patients are worth to it, before its own costs."""
 
-    def net_payoff(self, stakes: Stakes) -> Payoff:
+    def net_payoff(self, stakes: Stakes, revenue: Any = 1.0) -> Payoff:
+        """Its payoff less its costs, which count as shares of the drug's revenue."""
         gross = self.payoff(stakes)
-        patient, trial = gross.patient - self.patient_cost, gross.trial - self.trial_cost
-        return gross._replace(patient=patient, trial=trial)
+        patient = gross.patient - self.patient_cost / revenue
+        return gross._replace(patient=patient, trial=gross.trial - self.trial_cost / revenue)
 
-    def motive(self, stakes: Stakes, belief: float) -> SponsorType:
-        """What a design may need to know about it, when its drug works with chance `belief`."""
-        payoff = self.net_payoff(stakes)
-        gains = payoff.false_approval, payoff.true_approval
-        return SponsorType((), (1 - belief, belief), gains, payoff.patient, self.lean)
+    def profit(self, revenue: Any) -> Payoff:
+        """What it earns in money, whatever it wants."""
+        return Payoff(revenue, revenue, -self.patient_cost, -self.trial_cost)
+
+    @property
+    def revenues(self) -> list[tuple[float, float]]:
+        """Each revenue that a drug may have, and its chance."""
+        if isinstance(self.revenue, float):
+            return [(self.revenue, 1.0)]
+        total = sum(each.weight for each in self.revenue)
+        return [(each.value, each.weight / total) for each in self.revenue]
 
     @model_validator(mode="after")
     def _pilot_is_used(self) -> Self:

@@ -1,13 +1,13 @@
-"""What is at stake for the regulator, and how drugs really behave."""
+"""What is at stake for the regulator."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from regsim.trials.arrays import Bools, Floats
-from regsim.trials.schema import Chance, Cost, Model, Number, Positive, Rate
+from regsim.errors import InputError
+from regsim.trials.arrays import Floats
+from regsim.trials.schema import Cost, Model, Positive, Rate
 
 
 class Payoff(NamedTuple):
@@ -17,12 +17,26 @@ class Payoff(NamedTuple):
     false_approval: float
     patient: float = 0.0
     trial: float = 0.0
+    scales: bool = False
+    """Whether approvals count by the effect's magnitude, as under proportional utility."""
+
+    def gain(self, works: Any, magnitude: Any = 1.0) -> Floats:
+        """What approving each drug is worth."""
+        gain = np.where(works, self.true_approval, self.false_approval).astype(np.float64)
+        return gain * magnitude if self.scales else gain
+
+    def of(self, approved: Any, works: Any, magnitude: Any, patients: Any, trials: Any) -> Floats:
+        """The payoff from each drug. Given chances and means, it is the expected payoff."""
+        return (
+            approved * self.gain(works, magnitude) + self.patient * patients + self.trial * trials
+        )
 
 
 class Stakes(Model):
     """The regulator gains 1 by approving a drug that works, and loses `loss_ratio` otherwise."""
 
-    prior_effective: Annotated[Rate, Field(ge=1e-9)]
+    prior_effective: Annotated[Rate, Field(ge=1e-9)] | None = None
+    """A scenario with `[drugs]` has none."""
     loss_ratio: Annotated[Positive, Field(ge=1e-9, le=1e9)]
     patient_cost: Annotated[Cost, Field(le=1e9)] = 0.0
     max_alpha: Annotated[Rate, Field(ge=1e-9)] | None = None
@@ -31,45 +45,12 @@ class Stakes(Model):
     @property
     def pw(self) -> float:
         """P·W: the likelihood ratio at which approving breaks even."""
+        if self.prior_effective is None:
+            raise InputError("stakes.prior_effective: is required, unless there is a [drugs] table")
         odds_against = (1 - self.prior_effective) / self.prior_effective
         return float(f"{odds_against * self.loss_ratio:.14g}")  # 4, not 4.000000000000001
 
     @property
     def payoff(self) -> Payoff:
-        return Payoff(1.0, -self.loss_ratio, -self.patient_cost)
-
-    def utility(self, approved: Bools, works: Any, patients: Any) -> Floats:
-        """The regulator's utility from each decision. `works` is the truth, or its chance."""
-        gain = works - (1.0 - works) * self.loss_ratio
-        return np.where(approved, gain, 0.0) - self.patient_cost * patients
-
-
-class Weighted(Model):
-    value: Number
-    weight: Positive = 1.0
-
-
-def _weighted(item: Any) -> Any:
-    if isinstance(item, list | tuple) and len(item) == 2:
-        return {"value": item[0], "weight": item[1]}
-    return item if isinstance(item, Mapping | Weighted) else {"value": item}
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-Effects = Annotated[
-    tuple[Annotated[Weighted, BeforeValidator(_weighted)], ...],
-    Field(min_length=1, max_length=100),
-    BeforeValidator(_listed),
-]
-
-
-class Truth(Model):
-    """How drugs really behave. Players never see this. What is left out is as they assume."""
-
-    effective: Effects | None = None
-    ineffective: Effects | None = None
-    share: Chance | None = None
-    """The real share of drugs that work."""
+        """The regulator's utility."""
+        return Payoff(1.0, -self.loss_ratio, -self.patient_cost, scales=True)

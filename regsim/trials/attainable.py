@@ -7,8 +7,24 @@ import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Labels, kernel
 from regsim.trials.boundary import CONTINUE, Boundary, Region, interval_of, label_of
+from regsim.trials.statistics.counts import Counts
 from regsim.trials.ties import tie_margin
 from regsim.trials.trial import Trial
+
+
+def has_steps(trial: Trial) -> bool:
+    """Whether the thresholds that decide differently can be listed, as on one arm's counts."""
+    return isinstance(trial.statistic, Counts)
+
+
+def is_smooth(trial: Trial) -> bool:
+    """Whether its chances are exact, and change smoothly with the threshold."""
+    return trial.is_exact and not trial.statistic.has_ties
+
+
+def log_ratios_at(trial: Trial, n: int) -> Floats:
+    """The log ratio of each count of `n` patients."""
+    return trial.statistic.log_lr(np.arange(n + 1.0), np.full(n + 1, n))
 
 
 def resolution(trial: Trial) -> float:
@@ -29,9 +45,7 @@ def same_decisions(trial: Trial, region: Region, boundary: Boundary) -> tuple[fl
 
 def every_log_ratio(trial: Trial) -> Floats:
     """The distinct log ratios of all counts at all looks."""
-    n = np.repeat(trial.looks, trial.looks + 1)
-    counts = np.concatenate([np.arange(size + 1.0) for size in trial.looks])
-    log_lr = np.sort(trial.statistic.log_lr(counts, n))
+    log_lr = np.sort(np.concatenate([log_ratios_at(trial, n) for n in trial.looks.tolist()]))
     return log_lr[np.diff(log_lr, prepend=-np.inf) > resolution(trial)]
 
 

@@ -15,7 +15,7 @@ from regsim.trials.replay import Sampler, fresh_ends
 from regsim.trials.schema import checked
 from regsim.trials.simulation import check_lean, check_seed, check_threshold, check_trials
 from regsim.trials.sponsor_type import Effect
-from regsim.trials.spreads import Spread
+from regsim.trials.spreads import Spread, WeightedEffects
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
@@ -141,18 +141,22 @@ def characteristics(
     elif trial.is_exact:
         stopping, approving = np.empty((2, len(truths), len(trial.looks)))
         for row, truth in enumerate(truths):
-            stopping[row], approving[row], _ = trial.statistic.crossings(boundary, truth)
+            if isinstance(truth, WeightedEffects):
+                by_effect = trial.statistic.crossings_at(boundary, truth.values)
+                stopping[row], approving[row] = truth.weights @ np.array(by_effect)
+            else:
+                stopping[row], approving[row], _ = trial.statistic.crossings(boundary, truth)
     else:
         stopping, approving = _sampled(trial, truths, boundary, applied, sampling, lean, sampler)
     approval, expected_n, expected_trials = _programme(stopping, approving, trial.looks, wins)
     for row, truth in enumerate(truths if wins > 1 and not isinstance(truths, np.ndarray) else ()):
         if isinstance(truth, Prior | Spread):
+            truth = WeightedEffects(*trial.statistic.quadrature(boundary, truth))
+        if isinstance(truth, WeightedEffects):
             # The trials share one effect, so the average over it has to come last.
-            effects, weights = trial.statistic.quadrature(boundary, truth)
-            by_effect = _programme(
-                *trial.statistic.crossings_at(boundary, effects), trial.looks, wins
-            )
-            approval[row], expected_n[row], expected_trials[row] = np.dot(by_effect, weights)
+            each = trial.statistic.crossings_at(boundary, truth.values)
+            totals = np.dot(_programme(*each, trial.looks, wins), truth.weights)
+            approval[row], expected_n[row], expected_trials[row] = totals
     trials = None if trial.is_exact else sampling.trials
     return OperatingCharacteristics(
         truths, stopping, approving, approval, expected_n, expected_trials, trials, trial, applied,

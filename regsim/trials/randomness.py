@@ -25,6 +25,7 @@ class Purpose(IntEnum):
     EXPLORATION = 7
     BELIEF = 8
     REPLICATE = 9
+    REVENUE = 10
 
 
 @kernel

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
 from regsim.trials.arrays import Floats, Ints, Labels, kernel
 from regsim.trials.boundary import CONTINUE, Boundary, label_of
@@ -50,21 +51,21 @@ class Replay:
     """A sampler that keeps whole paths, so that another boundary costs no new patients."""
 
     MOST_KEPT = 4_000_000  # statistics in one sample
-    MOST_IN_ALL = 16 * MOST_KEPT
 
     def __init__(self) -> None:
-        self._paths: dict[object, Floats] = {}  # from the least recently used
+        self._paths: LRUCache[object, Floats] = LRUCache(16 * self.MOST_KEPT, getsizeof=np.size)
 
     def __call__(
         self, trial: Trial, boundary: Boundary, truth: Effect, numbers: range, seed: int, lean: int
     ) -> Ends:
         if len(numbers) * len(trial.looks) > self.MOST_KEPT:
             return fresh_ends(trial, boundary, truth, numbers, seed, lean)
-        key = trial, truth, numbers, seed, lean * trial.design.steerable
-        paths = self._paths[key] = self._paths.pop(key) if key in self._paths else whole_paths(*key)
-        while sum(kept.size for kept in self._paths.values()) > self.MOST_IN_ALL:
-            del self._paths[next(iter(self._paths))]
-        return iter([first_stops(paths, boundary.cuts, boundary.labels)])
+        lean = lean if trial.design.steerable else 0
+        patients = trial.endpoint, type(trial.statistic), trial.design.allocation
+        key = *patients, trial.looks.tobytes(), truth, numbers, seed, lean
+        if key not in self._paths:
+            self._paths[key] = whole_paths(trial, truth, numbers, seed, lean)
+        return iter([first_stops(self._paths[key], boundary.cuts, boundary.labels)])
 
 
 @kernel

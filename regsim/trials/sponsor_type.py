@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from regsim.trials.priors import Prior
-from regsim.trials.spreads import Spread
+from regsim.trials.spreads import Spread, WeightedEffects
 
-Effect = float | Prior | Spread
+Effect = float | Prior | Spread | WeightedEffects
 """A drug's true effect, or a distribution of effects to average over."""
 
 

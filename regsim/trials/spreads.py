@@ -60,6 +60,16 @@ class Spread(NamedTuple):
         return self.null + scale * np.tan(angles.ravel()), weights.ravel() / weights.sum()
 
 
+class WeightedEffects(NamedTuple):
+    """A distribution of effects that is already on nodes."""
+
+    values: Floats
+    weights: Floats
+
+    def effects(self, chances: Floats) -> Floats:
+        return self.values[self.weights.cumsum()[:-1].searchsorted(chances)]
+
+
 class Nodes(NamedTuple):
     edges: Floats
     effects: Floats

@@ -37,6 +37,15 @@ class Threshold(Kind):
     def region(self, trial: AnalysisPlan) -> Region:
         """Per look, the values of `trial.statistic` that meet it."""
 
+    @property
+    def is_one_ratio_test(self) -> bool:
+        """Whether it only sets one trial's likelihood ratio against a number."""
+        return False
+
+    @property
+    def is_ban(self) -> bool:
+        return False
+
     def check(self, trial: AnalysisPlan) -> None:
         """Refuse a trial for which it has no meaning."""
 
@@ -117,6 +126,10 @@ class _Schedule(Threshold):
     kind_key: ClassVar[str]
     """The field that holds the entries."""
 
+    @property
+    def is_ban(self) -> bool:
+        return bool(np.min(getattr(self, self.kind_key)) == math.inf)
+
     def check(self, trial: AnalysisPlan) -> None:
         entries, sizes = getattr(self, self.kind_key), trial.listed_sizes
         if isinstance(entries, tuple) and len(entries) != len(sizes):
@@ -143,6 +156,10 @@ class Ratio(_Schedule):
     ratio: Annotated[Entries, by_look(_positive_ratio)]
 
     kind_key = "ratio"
+
+    @property
+    def is_one_ratio_test(self) -> bool:
+        return self.trials == 1
 
     def region(self, trial: AnalysisPlan) -> Region:
         constant = isinstance(self.ratio, float)

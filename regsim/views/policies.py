@@ -5,7 +5,15 @@ from typing import Any
 
 from regsim.game.outcome import Meaning, Outcome
 from regsim.views.sections import Row, Section, without_repeats
-from regsim.views.wording import figure, interval_text, percent, share_text, threshold_text
+from regsim.views.wording import (
+    amount,
+    figure,
+    interval_text,
+    is_ban,
+    percent,
+    share_text,
+    threshold_text,
+)
 
 
 def threshold_rows(
@@ -29,10 +37,18 @@ def threshold_rows(
                 "design": design,
                 "threshold": "" if threshold is None else threshold_text(threshold, above),
                 "chosen_by": ", ".join(choosers),
-                "meaning": "banned" if threshold == float("inf") else _meaning(meaning),
+                "meaning": "banned" if threshold and is_ban(threshold) else _meaning(meaning),
+                "sizes": _sizes(solved.sizes.get(design, {})),
             }
         )
     return rows
+
+
+def _sizes(shares: dict[int, float]) -> str:
+    """Of all drugs, where the design offers a choice of sizes."""
+    if len(shares) < 2:
+        return ""
+    return ", ".join(f"{n:,} ({percent(share)})" for n, share in shares.items() if share >= 0.0005)
 
 
 def _meaning(meaning: Meaning | None) -> str:
@@ -47,14 +63,17 @@ def _meaning(meaning: Meaning | None) -> str:
 def announcements(rows: list[Row]) -> Section:
     rows = [{key.replace("_", " "): text for key, text in row.items()} for row in rows]
     title = "What is announced, and who chooses which design"
-    return Section(title, without_repeats(rows, "policy"), labels=5)
+    return Section(title, without_repeats(rows, "policy"), labels=6)
 
 
-def rates(figures: Mapping[Any, Any]) -> Row:
-    return {
-        "false approvals": share_text(
-            figures["false_approval_rate"], figures["false_approval_rate_se"]
-        ),
-        "power": share_text(figures["power"], figures["power_se"]),
-        "patients": figure(figures["patients"], figures["patients_se"], decimals=1),
+def rates(row: Mapping[Any, Any]) -> Row:
+    """The columns that every table of outcomes has. A folder of format 1 lacks the last two."""
+    found = {
+        "false approvals": share_text(row["false_approval_rate"], row["false_approval_rate_se"]),
+        "power": share_text(row["power"], row["power_se"]),
+        "patients": figure(row["patients"], row["patients_se"], decimals=1),
     }
+    if "profit" in row:
+        useless = share_text(row["false_discovery_rate"], row["false_discovery_rate_se"])
+        found |= {"useless if approved": useless, "profit": amount(row["profit"], row["profit_se"])}
+    return found

@@ -19,12 +19,13 @@ from regsim.outputs import check_file, write_file
 from regsim.results.folders import REPORT, Folder, is_report, load
 from regsim.results.pooling import varied_keys
 from regsim.results.result import Result
+from regsim.scenario.files import settings_text
 from regsim.text import expanded
 from regsim.views.assessment_page import assessment_page
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
 from regsim.views.sections import Section
-from regsim.views.wording import listed, settings_text
+from regsim.views.wording import listed
 
 Captioned = tuple[Figure, str]
 

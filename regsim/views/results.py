@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from regsim.palette import POLICIES
-from regsim.results.pooling import pooled, varied_keys
+from regsim.results.pooling import policies_in, pooled, varied_keys
 from regsim.results.result import Result
+from regsim.scenario.files import value_text
 from regsim.trials.evaluation import share_se
 from regsim.views.policies import announcements, rates
 from regsim.views.sections import Row, Section, without_repeats
-from regsim.views.wording import count, figure, share_text, value_text
+from regsim.views.wording import count, figure, share_text
 
 MOST_POINTS_SHOWN = 30
 
@@ -41,7 +41,7 @@ def _run(result: Result) -> list[Section]:
         {
             "sponsors": row["group"],
             "regulator": row["regulator"] if several and not pd.isna(row["regulator"]) else "",
-            "design": row["design"],
+            "design": _design(result, row),
             "share": _share(row, "share") if row["share"] < 1 else "all",
             "drug works": _share(row, "effective"),
             "approved": _share(row, "approved") if not pd.isna(row["regulator"]) else "",
@@ -55,6 +55,13 @@ def _run(result: Result) -> list[Section]:
         readers(result.readers),
         _calibration(result.calibration),
     ]
+
+
+def _design(result: Result, row: dict[str, Any]) -> str:
+    """With its size, where sponsors had a choice of sizes."""
+    design = result.scenario["designs"].get(row["design"], {})
+    chooses = isinstance(design.get("n", design.get("max_n")), list)
+    return f"{row['design']}, n = {row['size']:,}" if chooses else row["design"]
 
 
 def readers(table: pd.DataFrame) -> Section:
@@ -102,12 +109,12 @@ def _comparison(result: Result) -> list[Section]:
             "policy": row["policy"],
             solved: "" if pd.isna(row["exact"]) else _figure(row, "exact"),
             "simulated": figure(row["simulated"], row["se"]),
-            "paired gain over naive": _figure(row, "gain") * (row["policy"] != "naive"),
+            "paired gain over naive": "" if row["policy"] == "naive" else _figure(row, "gain"),
         }
         for row in _records(table)
     ]
     drugs = count(scenario["rounds"] * sum(each["count"] for each in scenario["sponsors"]), "drug")
-    real = ", as drugs really behave" * ("truth" in scenario)
+    real = ", as drugs really behave" if "truth" in scenario else ""
     return [
         announcements(_records(result.thresholds)),
         Section(f"What follows, per drug{real}", outcomes),
@@ -117,13 +124,13 @@ def _comparison(result: Result) -> list[Section]:
 
 def _sweep(result: Result) -> list[Section]:
     keys, points = varied_keys(result.points), pooled(result.points)
-    policies = [name for name in POLICIES if name in points]
+    policies = policies_in(result.points)
     rows = [
         {key: value_text(row[key]) for key in keys}
         | {name: "failed" if pd.isna(row["naive"]) else _figure(row, name) for name in policies}
         for row in _records(points.head(MOST_POINTS_SHOWN))
     ]
-    more = [f"These are the first {len(rows)} of {len(points):,} points."] * (
-        len(points) > len(rows)
-    )
+    more = []
+    if len(points) > len(rows):
+        more.append(f"These are the first {len(rows)} of {len(points):,} points.")
     return [Section("Utility per drug", rows, more, labels=len(keys))]

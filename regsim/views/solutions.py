@@ -3,38 +3,38 @@
 import math
 from collections.abc import Iterator
 
+from regsim.game.outcome import Outcome
 from regsim.game.paper import Paper
-from regsim.game.sensitivity import Sensitivity
 from regsim.game.solution import Solution
-from regsim.game.verdict import Gain
 from regsim.views.policies import announcements, rates, threshold_rows
-from regsim.views.sections import Section, without_repeats
-from regsim.views.wording import figure, listed, threshold_text
+from regsim.views.schedules import schedules_view
+from regsim.views.sections import Row, Section, without_repeats
+from regsim.views.sensitivity import sensitivity_view
+from regsim.views.wording import figure, listed, sides_text, threshold_text
 
 
 def solution_view(solution: Solution) -> list[Section]:
-    policies, notes = solution.policies, list(solution.caveats)
+    policies, notes = solution.policies, [sides_text(solution.better), *solution.caveats]
     if solution.set_aside:
         notes.insert(0, f"This sets aside {listed(solution.set_aside)}. `compare` plays it all.")
-    outcomes = [
-        {"policy": name}
-        | rates(vars(each))
-        | {"utility": figure(each.utility, each.utility_se)}
-        | {
-            "true utility": figure(each.true_utility, each.true_utility_se)
-            * ("informed" in policies)
-        }
-        for name, each in policies.items()
-    ]
-    assumed = " (as the players assume, except for true utility)" * ("informed" in policies)
+    has_truth = "informed" in policies
+
+    def row(name: str, outcome: Outcome) -> Row:
+        utilities = {"utility": figure(outcome.utility, outcome.utility_se)}
+        if has_truth:
+            utilities["true utility"] = figure(outcome.true_utility, outcome.true_utility_se)
+        return {"policy": name} | rates(vars(outcome)) | utilities
+
+    assumed = " (as the players assume, except for true utility)" if has_truth else ""
     return [
         announcements([row for item in policies.items() for row in threshold_rows(*item)]),
-        Section(f"What follows, per drug{assumed}", outcomes),
+        Section(f"What follows, per drug{assumed}", [row(*item) for item in policies.items()]),
+        *schedules_view(solution),
         *([_paper(solution, solution.paper)] if solution.paper else []),
         _boundaries(solution),
         Section("Notes", sentences=notes),
         Section("Does penalising pay?", sentences=solution.verdict.sentences),
-        *([_sensitivity(solution.sensitivity)] if solution.sensitivity else []),
+        *([sensitivity_view(solution.sensitivity)] if solution.sensitivity else []),
     ]
 
 
@@ -52,9 +52,9 @@ def _on_the_paper(solution: Solution, paper: Paper) -> Iterator[str]:
     outcome, sign = ("holds", ">") if paper.condition_holds else ("fails", "≤")
     yield (
         f"The condition for a penalty, Δ0·P·W > Δa, {outcome}: "
-        f"{paper.delta_0 * paper.pw:.4g} {sign} {paper.delta_a:.4g}."
+        f"{paper.condition_margin + paper.delta_a:.4g} {sign} {paper.delta_a:.4g}."
     )
-    about = "about " * (paper.se > 0)
+    about = "about " if paper.se > 0 else ""
     if solution.deterrence == math.inf:
         yield "With LR_f = P·W, no LR_t deters every selfish sponsor from the target design."
     elif solution.deterrence == 0:
@@ -75,40 +75,14 @@ def _boundaries(solution: Solution) -> Section:
     for design, families in solution.boundaries.items():
         constant = f"constant ratio {threshold_text(optimal.thresholds[design])}"
         utilities = {constant: figure(optimal.utility, optimal.utility_se)}
-        utilities |= {
-            f"{f.threshold}{' (nobody chooses it)' * (not f.chosen)}": figure(
-                f.utility, f.utility_se
-            )
-            for f in families.values()
-        }
+        for best in families.values():
+            unused = "" if best.chosen else " (nobody chooses it)"
+            utilities[f"{best.threshold}{unused}"] = figure(best.utility, best.utility_se)
         rows += [{"design": design, "boundary": b, "utility": u} for b, u in utilities.items()]
     opening = "As the players assume, no" if "informed" in solution.policies else "No"
     ceiling = solution.ceiling is not None and (
         f"{opening} policy can earn more than {figure(solution.ceiling)}, which takes one analysis "
-        "of the largest sample, with patients free."
+        "of all the patients there could be, with patients free."
     )
     title = "The best level of each boundary" if rows else "The ceiling"
     return Section(title, without_repeats(rows, "design"), [ceiling] if ceiling else [], labels=2)
-
-
-def _sensitivity(found: Sensitivity) -> Section:
-    def gain(each: Gain) -> str:
-        return figure(each.value, each.se, decimals=4)
-
-    rows = [
-        {
-            "change": each.change,
-            "verdict": "changes" * each.verdict_changes,
-            "ban − naive": gain(each.ban),
-            "optimal − uniform": gain(each.penalty),
-            "it earns": figure(each.utility, each.utility_se, decimals=4),
-            "and loses": gain(each.loss),
-        }
-        for each in (found.baseline, *found.variations)
-    ]
-    key = (
-        "Each row is solved again by a regulator who knows the change and the truth. The last two "
-        "columns follow the policy recommended above, and what it loses against that regulator's "
-        "best."
-    )
-    return Section("Which assumptions drive the answer", rows, [key, *found.sentences], labels=2)

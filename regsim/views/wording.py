@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-from typing import Any
+from decimal import ROUND_CEILING, ROUND_FLOOR
 
-from regsim.trials.thresholds import ThresholdLike
+from regsim.game.rounding import rounded
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 
 
-def rounded(value: float, digits: int, rounding: str) -> float:
-    """To significant digits, in a direction such as ROUND_FLOOR."""
-    return float(Context(digits, rounding).create_decimal(value))
+def is_ban(threshold: ThresholdLike) -> bool:
+    return as_threshold(threshold).is_ban
+
+
+def sides_text(better: str) -> str:
+    """Which side of the null is better, as every output says it."""
+    return (
+        "An effect on either side counts." if better == "either" else f"{better.title()} is better."
+    )
 
 
 def threshold_text(threshold: ThresholdLike, above: float = 0.0) -> str:
@@ -51,7 +57,7 @@ def figure(value: float, se: float = 0.0, decimals: int = 6) -> str:
 
 def amount(value: float, se: float = 0.0) -> str:
     """A utility within a sentence, to three significant digits unless it is an estimate."""
-    return figure(value, se) if se else f"{value:z.3g}"
+    return figure(value, se) if se else f"{round(value, 14):z.3g}"
 
 
 def percent(share: float) -> str:
@@ -66,7 +72,7 @@ def share_text(share: float, se: float = 0.0, decimals: int = 2) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(items: Iterable[str]) -> str:
@@ -77,16 +83,19 @@ def listed(items: Iterable[str]) -> str:
 
 def asks(thresholds: dict[str, ThresholdLike]) -> str:
     """What a policy does: "asks 8 of fixed and 83.6 of target", or "... and bans target"."""
-    demands = [f"{threshold_text(t)} of {name}" for name, t in thresholds.items() if t != math.inf]
-    banned = [name for name, threshold in thresholds.items() if threshold == math.inf]
+    first, *others = thresholds.values()
+    if len(others) > 1 and all(each == first for each in others):
+        return (
+            "bans every design"
+            if is_ban(first)
+            else f"asks {threshold_text(first)} of every design"
+        )
+    demands = [f"{threshold_text(t)} of {name}" for name, t in thresholds.items() if not is_ban(t)]
+    banned = [name for name, threshold in thresholds.items() if is_ban(threshold)]
     return listed(
         f"{verb} {listed(items)}" for verb, items in (("asks", demands), ("bans", banned)) if items
     )
 
 
-def settings_text(point: dict[Any, Any], keys: Iterable[str]) -> str:
-    return ", ".join(f"{key} = {value_text(point[key])}" for key in keys)
-
-
-def value_text(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def deterrence_label(ratio: float) -> str:
+    return f"deters above {float(f'{ratio:.3g}'):g}"

@@ -11,7 +11,7 @@ from regsim import palette
 from regsim.market.rounds import Round
 from regsim.scenario.scenario import NO_TRIAL_NAME
 from regsim.trials.arrays import Floats
-from regsim.views.wording import threshold_text
+from regsim.views.wording import deterrence_label, threshold_text
 from regsim.web.echarts import Option, axis, band, chart, dots, line, points
 from regsim.web.session import Moment, Session
 
@@ -65,13 +65,18 @@ def trials(session: Session) -> Option:
         series += [dots(name, colour, ends.get(fate, []), 7)]
     largest = max(trial.design.size for trial in game.trials)
     for design, (name, colour) in enumerate(palette.design_colours(game.names).items()):
-        threshold, looks = thresholds[design], game.trials[design].looks
+        threshold, looks = thresholds[design], game.actions[design].looks
         shown = np.unique(np.linspace(0, len(looks) - 1, MOST_LOOKS).astype(int))
         n = looks[shown] if len(looks) > 1 else looks + np.array([-0.05, 0.05]) * largest
         label = threshold_text(threshold) if isinstance(threshold, float) else "boundary"
         label = f"{name}: {'banned' if threshold == math.inf else label}"
         series.append(
-            line(label, colour, points(n, game.ratios_needed(design, threshold)[shown]), width=3)
+            line(
+                label,
+                colour,
+                points(n, game.actions[design].ratios_needed(threshold)[shown]),
+                width=3,
+            )
         )
     across = axis("patients", 26, "min", min=0, max=1.06 * largest)
     return chart(series, across, axis("likelihood ratio", 48, type="log", min=1 / top, max=top))
@@ -84,7 +89,7 @@ def _replayed(round: Round, top: float) -> tuple[ByFate, ByFate]:
     paths: ByFate = defaultdict(list)
     total = sum(len(batch.n) for batch in batches)
     for batch in batches:
-        looks, share = batch.game.trials[batch.plan.design].looks, len(batch.n) / total
+        looks, share = batch.trial.looks, len(batch.n) / total
         works = round.intake.effective[batch.sponsors[: math.ceil(MOST_SPONSORS * share)]]
         fates = list(zip(batch.approved.tolist(), works.tolist(), strict=False))
         heights = np.exp((batch.carried + batch.log_lr).clip(-math.log(top), math.log(top)))
@@ -128,7 +133,7 @@ def utility(session: Session) -> Option:
     ]
     # The first rounds after a change are too noisy to set the scale.
     levels = [naive, *solved, *played[-1:]]
-    margin = max(np.ptp(levels) / 2, session.scenario.stakes.prior_effective / 4)
+    margin = max(np.ptp(levels) / 2, session.game.effects.share_working / 4)
     limits = {"min": min(levels) - margin, "max": max(levels) + margin}
     return chart(series, _rounds_axis(session), axis("utility per drug", 46, "", **limits))
 
@@ -172,7 +177,7 @@ def penalty(session: Session) -> Option:
     ]
     if curve.deterrence:
         heights = [min(curve.utility.min(), now), max(curve.utility.max(), now)]
-        name = curve.deterrence_label
+        name = deterrence_label(curve.deterrence)
         series.append(line(name, palette.VERMILION, points(curve.deterrence, heights), dashed=True))
     low, high = 10.0 ** np.floor(np.log10(curve.ratio[[0, -1]]) + np.array([0, 1]))
     across = axis(f"ratio asked of {curve.design}", 26, "min", type="log", min=low, max=high)

@@ -8,9 +8,9 @@ from threading import Event
 from typing import Any
 
 from regsim.errors import InputError, naming
-from regsim.game.caveats import caveats_under
 from regsim.scenario.files import read_scenario
 from regsim.scenario.scenario import Scenario
+from regsim.views.caveats import caveats_under
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import readers
 from regsim.views.sections import Section
@@ -157,7 +157,7 @@ class Controller:
                 for name, threshold in zip(names, session.policy, strict=True)
             },
             ratios={name: session.ratio(d, session.policy) for d, name in enumerate(names)},
-            pw=scenario.stakes.pw,
+            pw=session.game.pw,
             deterrence=session.curve.deterrence,
             settings=settings_of(scenario),
             watching=is_watching(scenario),
@@ -170,7 +170,7 @@ class Controller:
 
 
 def _status(session: Session) -> str:
-    steps, figures = session.market.steps, session.tally.figures()
+    steps, figures = session.market.steps, session.tally.summary()
     if steps < session.counted_from:
         return f"Round {steps:,}. Press Play or Step to see the sponsors respond."
     since = f" since round {session.counted_from:,}" * (session.counted_from > 1)

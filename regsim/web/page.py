@@ -11,7 +11,7 @@ import solara
 from mesa.visualization.solara_viz import UserInputs
 from mesa.visualization.user_param import Slider
 
-from regsim.scenario.regulators import NAMED_POLICIES
+from regsim.scenario.policies import CONSTANT_POLICIES
 from regsim.views.markup import TEMPLATES
 from regsim.web import server
 from regsim.web.controller import Controller, Snapshot
@@ -137,7 +137,7 @@ def Transport(
 @solara.component
 def Policies(controller: Controller) -> None:
     with solara.Div(classes=["buttons"]):
-        for policy in NAMED_POLICIES:
+        for policy in CONSTANT_POLICIES:
             solara.Button(
                 policy, on_click=lambda policy=policy: controller.apply(policy), small=True
             )

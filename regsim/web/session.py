@@ -9,19 +9,19 @@ import pyarrow as pa
 import pyarrow.csv
 
 from regsim.errors import InputError
+from regsim.game.deterrence import PenaltyCurve, penalised, penalty_curve
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import Outcome, outcome
-from regsim.game.penalty_curve import PenaltyCurve, curve_around, penalised
-from regsim.game.solution import outcomes, set_aside
-from regsim.game.verdict import headline, verdict
+from regsim.game.policies import Policies
+from regsim.game.verdict import verdict
 from regsim.market.log import Log
 from regsim.market.model import Market
 from regsim.market.rounds import Round
 from regsim.market.tally import Tally
 from regsim.scenario.files import as_toml, read_scenario
-from regsim.scenario.regulators import Policy, Thresholds, replaced
+from regsim.scenario.policies import CONSTANT_POLICIES, Policy, Thresholds, replaced
 from regsim.scenario.scenario import Scenario
+from regsim.views.verdicts import headline
 
 MOST_SPONSORS = 100_000
 MOST_DRUGS = 2_000_000  # the log must fit in a download
@@ -59,7 +59,7 @@ class Record:
 
     def trials_csv(self) -> bytes:
         played, file = list[Round](), io.BytesIO()
-        market = Market(Optimiser(Game(self.scenario)), played.append)
+        market = Market(Policies(Game(self.scenario)), played.append)
         for before in range(self.rounds):
             if before in self.policies:
                 market.regulators[0].adopt(self.policies[before])
@@ -93,14 +93,16 @@ class Session:
     def load(self, scenario: Scenario) -> None:
         """Start again from round 0 with this scenario."""
         check_fits(scenario)
-        optimiser = Optimiser(Game(scenario))
-        policies = outcomes(optimiser)
-        self.scenario, self.optimiser, self.game = scenario, optimiser, optimiser.game
-        self.naive, self.set_aside = policies["naive"], set_aside(scenario)
-        self.headline = headline(verdict(self.game, policies, optimiser.tolerance))
+        policies = Policies(Game(scenario))
+        compared = {
+            name: outcome(policies.game, policies.thresholds(name)) for name in CONSTANT_POLICIES
+        }
+        self.scenario, self.policies, self.game = scenario, policies, policies.game
+        self.naive, self.set_aside = compared["naive"], scenario.beyond_one_shot()
+        self.headline = headline(verdict(self.game, compared, policies.precision.tolerance))
         self.focus = penalised(self.game)
         """The design whose threshold is LR_t."""
-        self.policy = optimiser.thresholds(scenario.regulators[0].policy)
+        self.policy = policies.thresholds(scenario.regulators[0].policy)
         """What the first regulator last adopted."""
         self._curve_at: Thresholds | None = None
         self.reset()
@@ -108,7 +110,7 @@ class Session:
     def reset(self) -> None:
         """Start again from round 0, under the policy as it now stands."""
         self._played: list[Round] = []
-        self.market = Market(self.optimiser, self._played.append, self.policy)
+        self.market = Market(self.policies, self._played.append, self.policy)
         self.last: Round | None = None
         self.history: list[Moment] = []
         self._adopted = {0: self.policy}
@@ -117,7 +119,7 @@ class Session:
     def announce(self, policy: Policy) -> None:
         """Change the first regulator's policy from the next round on."""
         scenario = read_scenario(self.scenario, {"regulators.0.policy": policy})
-        self.policy = self.optimiser.thresholds(scenario.regulators[0].policy)
+        self.policy = self.policies.thresholds(scenario.regulators[0].policy)
         self.scenario = scenario
         self.market.regulators[0].adopt(self.policy)
         self._adopted = self._adopted | {self.market.steps: self.policy}
@@ -133,15 +135,15 @@ class Session:
         self.market.step()
         self.last = self._played.pop()
         self.tally.add(Log(self.market, [self.last]))
-        figures, designs = self.tally.figures(), self.market.options.design[self.last.choices]
+        summary, designs = self.tally.summary(), self.market.options.design[self.last.choices]
         self.history.append(
             Moment(
                 self.last.number,
-                figures["utility"],
-                figures["utility_se"],
+                summary["utility"],
+                summary["utility_se"],
                 self.expected.true_utility,
-                figures["false_approval_rate"],
-                figures["false_approval_rate_se"],
+                summary["false_approval_rate"],
+                summary["false_approval_rate_se"],
                 [float((designs == design).mean()) for design in range(len(self.game.names))],
             )
         )
@@ -153,13 +155,13 @@ class Session:
 
     def ratio(self, design: int, thresholds: Thresholds) -> float:
         """A threshold as a likelihood ratio, at the design's last look."""
-        return float(self.game.ratios_needed(design, thresholds[design])[-1])
+        return float(self.game.actions[design].ratios_needed(thresholds[design])[-1])
 
     @property
     def curve(self) -> PenaltyCurve:
         others = replaced(self.policy, self.focus, math.inf)
         if others != self._curve_at:
-            self._curve_at, self._curve = others, curve_around(self.game, others, self.focus)
+            self._curve_at, self._curve = others, penalty_curve(self.game, others, self.focus)
         return self._curve
 
     def record(self) -> Record:

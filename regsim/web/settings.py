@@ -43,13 +43,14 @@ def _settings(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
         label = f"Effect if it works (null {endpoint.null:.3g})"
         yield "endpoint.alternative", Setting(label, effect, *span)
     for name, design in scenario.designs.items():
+        if len(design.sizes) > 1:
+            continue  # the sponsors choose
         label = f"Patients in {name}" + " (at most)" * (not design.fixed_sample)
         size = Setting(label, design.size, 1, max(3 * design.size, 100), 1)
         yield f"designs.{name}.{design.size_key}", size
-    yield (
-        "stakes.prior_effective",
-        Setting("Chance a drug works", stakes.prior_effective, 0.01, 0.99, 0.01),
-    )
+    if stakes.prior_effective is not None:
+        chance = Setting("Chance a drug works", stakes.prior_effective, 0.01, 0.99, 0.01)
+        yield "stakes.prior_effective", chance
     yield "stakes.loss_ratio", Setting("Loss ratio W", stakes.loss_ratio, 0.5, 10.0, 0.5)
     selfish = sum(group.count for group in scenario.sponsors if isinstance(group, Selfish))
     yield (

@@ -143,8 +143,10 @@ class BruteForce:
         chosen, possible = [], []
         for at, (menu, *_) in enumerate(self.positions):
             options = [offers[name][at] for name in menu]
-            best = max(0, *(payoff for payoff, _ in options))
-            chosen += [figures for payoff, figures in options if payoff >= best - 1e-12][:1]
+            # Nobody runs a trial that cannot be approved.
+            hopeful = [(payoff, figures) for payoff, figures in options if figures.alpha > 0]
+            best = max([0, *(payoff for payoff, _ in hopeful)])
+            chosen += [figures for payoff, figures in hopeful if payoff >= best - 1e-12][:1]
             possible += [figures for _, figures in options]
         return Figures(
             sum(each.utility for each in chosen),

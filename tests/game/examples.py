@@ -6,22 +6,14 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 import regsim as rs
-from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
-from regsim.game.solution import solution
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 
 
 @cache
-def optimiser(name):
-    """A bundled scenario's, shared between tests because some take seconds to simulate."""
-    return Optimiser(Game(rs.read_scenario(name)))
-
-
-@cache
 def solved(name):
-    return solution(optimiser(name))
+    """A bundled scenario's, shared between tests because some take seconds."""
+    return rs.solve(name, progress=False)
 
 
 def mixed(changes):

@@ -23,7 +23,7 @@ def test_the_optimum_under_wrong_hypotheses(truth, earns):
 def test_with_a_truth_the_verdict_opens_with_the_true_gains():
     solution = solved("wrong-control")
     gain = solution.policies["ban"].true_utility - solution.policies["naive"].true_utility
-    assert f"really behave, ban earns {gain:.3g} more than naive" in solution.verdict.sentences[0]
+    assert f"really behave, ban earns {gain:.3g} more per drug" in solution.verdict.sentences[0]
 
 
 def test_a_weighted_truth_is_a_mixture():
@@ -89,7 +89,10 @@ def test_a_constant_ratio_is_not_the_best_boundary():
         solution.ceiling,
     )
     assert found == pytest.approx((0.134209, 0.138417, 0.146620, 0.148235), abs=1e-6)
-    assert "A boundary that varies by look beats" in solution.verdict.sentences[-1]
+    best = max(each.utility for each in solution.boundaries["target"].values())
+    assert f"number of patients adds at least {best - found[0]:.3g}" in " ".join(
+        solution.verdict.sentences
+    )
 
 
 def test_boundaries_keep_to_the_limit_on_alpha():

@@ -12,7 +12,7 @@ from scipy import optimize, stats
 from trials.oracles import assert_within_four_se
 
 import regsim as rs
-from regsim.scenario.bundled import bundled
+from regsim.game.game import Game
 from regsim.views.policies import threshold_rows
 from regsim.views.wording import interval_text, threshold_text
 
@@ -113,16 +113,24 @@ def test_a_printed_policy_pasted_into_the_scenario_does_the_same(name):
     assert own == optimal
 
 
-@pytest.mark.parametrize("name", bundled())
-def test_more_freedom_never_earns_less(name):
-    solution = solved(name)
-    pairs = [("optimal", "uniform")]
-    if solution.alpha_limit is None:
-        pairs += [("uniform", "naive"), ("optimal", "ban")]
-    for freer, other in (map(solution.policies.get, pair) for pair in pairs):
-        assert freer.utility >= other.utility - 4 * (freer.utility_se + other.utility_se) - 1e-12
-    if solution.ceiling is not None:
-        assert solution.policies["optimal"].utility < solution.ceiling
+@pytest.mark.parametrize(
+    "name",
+    ["mixed", "costs", "pilots", "free-stopping", "boundaries", "todays-practice", "tetenov"],
+)
+def test_no_ratios_on_a_grid_beat_the_optimum(name):
+    """The grid is played through the game alone, so it owes nothing to the searches."""
+    solution, game = solved(name), Game(rs.read_scenario(name))
+
+    def utility(*ratios):
+        response = game.respond(ratios)
+        return response.total(response.offers.gain)
+
+    grid, designs = np.geomspace(0.5, 2000, 60).tolist(), len(game.names)
+    best_uniform = max(utility(*[ratio] * designs) for ratio in grid)
+    best = max(utility(*ratios) for ratios in product(grid, repeat=designs))
+    assert solution.policies["naive"].utility + 1e-3 < best <= solution.ceiling
+    assert solution.policies["uniform"].utility >= best_uniform - 1e-7
+    assert solution.policies["optimal"].utility >= best - 1e-7
 
 
 def test_what_the_optimum_of_mixed_means():
@@ -222,7 +230,7 @@ def test_a_simulated_optimum_earns_what_it_reports_on_fresh_patients():
 
 
 def test_the_search_resolves_the_small_utilities_of_rare_drugs():
-    changes = {"stakes.prior_effective": 1e-6, "endpoint.alternative": 1.0}
+    changes = {"stakes.prior_effective": 1e-6, "endpoint.alternative": 1.0, "schedules": False}
     scenario = rs.read_scenario("todays-practice", changes)
     naive, ban, _, optimal, _ = (each.utility for each in rs.solve(scenario).policies.values())
     assert optimal > 1.005 * max(naive, ban)
@@ -252,5 +260,12 @@ def test_an_endless_threshold_is_cut_short_and_decides_alike():
 def test_approving_nothing_is_found_where_it_saves_patients():
     endpoint = rs.Normal(null=0, alternative=0.1, sd=1)
     changes = {"endpoint": endpoint, "designs.fixed.n": 10, "stakes.patient_cost": 0.001}
-    # The selfish half then take the first design, with its 10 patients. The rest run no trial.
-    assert rs.solve(mixed(changes)).policies["uniform"].utility == pytest.approx(-0.001 * 10 / 2)
+    uniform = rs.solve(mixed(changes)).policies["uniform"]
+    assert (uniform.utility, uniform.no_trial) == (0, 1)
+
+
+def test_nobody_enrols_patients_in_a_banned_design():
+    scenario = mixed({"stakes.patient_cost": 0.001, "sponsors.0.designs": ["target"]})
+    solution = rs.solve(scenario)
+    assert solution.policies["ban"].responses["selfish"] == {"no trial": 1}
+    assert solution.verdict.ban.value == pytest.approx(0.0488, abs=5e-5)

@@ -4,60 +4,89 @@ import math
 import re
 
 import pytest
+from game.brute_force import BruteForce, fraction
 from game.examples import mixed, quick, small_scenarios, solved
 from hypothesis import given
 
 import regsim as rs
-from regsim.game.verdict import headline
-from regsim.scenario.bundled import bundled
+from regsim.views.verdicts import headline
 
 
 def number_before(words, sentence):
     return float(re.search(rf"([-\d.e]+)(?: ± [\d.]+)? {words}", sentence)[1])
 
 
-def check_verdict(solution):
-    naive, ban, uniform, optimal, *_ = solution.policies.values()
-    verdict, pw = solution.verdict, next(iter(naive.thresholds.values()))
-    on_ban, on_penalty, on_mechanism, *_ = verdict.sentences["informed" in solution.policies :]
-    for gain, sentence, one, other in (
-        (verdict.ban, on_ban, ban, naive),
-        (verdict.penalty, on_penalty, optimal, uniform),
-    ):
-        difference, noise = one.utility - other.utility, 2 * (one.utility_se + other.utility_se)
-        assert gain.value == difference
-        assert ("pays" in sentence) == (gain.answer == "pays") == (difference > noise + 1e-11)
-        assert ("does not pay" in sentence) == (difference < -noise - 1e-11)
-        if gain.answer != "no difference":
-            said = number_before("(?:more|less) per drug", sentence)
-            assert said == pytest.approx(abs(difference), rel=0.006, abs=noise / 20)
-
-    raised = {name for name, ratio in optimal.thresholds.items() if ratio > pw}
-    shares = [
-        (before[name], optimal.responses[group].get(name, 0), optimal.thresholds[name])
-        for group, before in naive.responses.items()
-        for name in raised & set(before)
-    ]
-    leaves = any(old - new > 0.001 for old, new, _ in shares)
-    stays = any(min(old, new) > 0.001 and ratio < math.inf for old, new, ratio in shares)
-    assert (verdict.mechanism in ("deterrence", "both")) == leaves
-    assert (verdict.mechanism in ("stronger evidence", "both")) == stays
-    assert ("deters nobody" in on_mechanism) == (stays and not leaves)
-    assert ("already optimal" in on_mechanism) == (optimal.thresholds == naive.thresholds)
-    if power := re.search(r"power from ([\d.e-]+)% to ([\d.e-]+)%", on_mechanism):
-        said = [float(percent) / 100 for percent in power.groups()]
-        assert said == pytest.approx([naive.power, optimal.power], abs=0.00051)
+def sentence(solution, opening):
+    (found,) = (each for each in solution.verdict.sentences if each.startswith(opening))
+    return found
 
 
-@pytest.mark.parametrize("name", bundled())
-def test_bundled_verdicts_follow_from_the_numbers(name):
-    check_verdict(solved(name))
+@pytest.mark.parametrize("name", ["mixed", "ban-loses", "wrong-control", "discretion", "tetenov"])
+def test_the_sentences_quote_the_utilities(name):
+    solution = solved(name)
+    utility = {name: each.utility for name, each in solution.policies.items()}
+    said = number_before("per drug", sentence(solution, "The best policy"))
+    assert said == pytest.approx(max(u for p, u in utility.items() if p != "informed"), rel=0.006)
+    if name != "tetenov":
+        on_ban = sentence(solution, "Banning")
+        said = number_before("(?:more|less) per drug", on_ban) * (1 if " pays" in on_ban else -1)
+        assert said == pytest.approx(utility["ban"] - utility["naive"], rel=0.006)
 
 
 @quick
-@given(small_scenarios())
-def test_any_verdict_follows_from_the_numbers(scenario):
-    check_verdict(rs.solve(scenario))
+@given(small_scenarios([("fixed", "target"), ("inverse", "target"), ("target",)]))
+def test_the_mechanism_is_what_brute_force_sees_sponsors_do(scenario):
+    solution, brute = rs.solve(scenario), BruteForce(scenario)
+    naive, optimal = solution.policies["naive"], solution.policies["optimal"]
+    stays = solution.verdict.changes["optimal"].stays
+    for name, ratio in optimal.thresholds.items():
+        before, after = (
+            brute.plan(name, each, None)[1]
+            for each in (brute.pw, brute.pw if ratio == solution.pw else fraction(ratio))
+        )
+        kept = any(
+            min(shares.get(name, 0), optimal.responses[group].get(name, 0)) > 0.001
+            for group, shares in naive.responses.items()
+        )
+        claimed = [stay.samples_on for stay in stays if stay.design == name]
+        harder, longer = after[0] < before[0] - 1e-12, after[1] > before[1] + 1e-12
+        assert claimed == ([longer] if harder and kept else [])
+
+
+def test_nobody_is_said_to_sample_on_where_no_decision_changes():
+    scenario = {
+        "endpoint": {"kind": "binary", "null": 0.9, "alternative": 0.3},
+        "stakes": {"prior_effective": 0.05, "loss_ratio": 0.3},
+        "sponsors": [
+            {"kind": "selfish", "count": 300},
+            {"kind": "humanitarian", "count": 1000, "pilot": 4},
+        ],
+        "designs": {
+            "target": {"max_n": 8, "looks": 2, "futility": 0.5, "min_n": 3},
+            "inverse": {"max_n": 12, "failures": 1},
+        },
+    }
+    solution = rs.solve(scenario)
+    endpoint, target = scenario["endpoint"], scenario["designs"]["target"] | {"kind": "target"}
+    naive, optimal = (
+        rs.evaluate(target, endpoint, solution.policies[name].thresholds["target"]).expected_n
+        for name in ("naive", "optimal")
+    )
+    assert naive.tolist() == optimal.tolist()
+    assert "sample on" not in " ".join(solution.verdict.sentences)
+
+
+@pytest.mark.parametrize(
+    ("changes", "why"),
+    [
+        ({"sponsors.0.trial_cost": 2, "sponsors.1.trial_cost": 2}, "worth its cost"),
+        ({"designs.fixed.n": 3, "designs.target.max_n": 4}, "no design can reach"),
+    ],
+)
+def test_where_nobody_runs_a_trial_the_verdict_says_so_and_why(changes, why):
+    solution = rs.solve(mixed(changes))
+    assert why in sentence(solution, "Under the naive policy nobody runs a trial")
+    assert "already optimal" not in " ".join(solution.verdict.sentences)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +115,7 @@ def test_the_headline_gives_both_answers():
 def test_a_policy_that_wins_by_breaking_the_limit_is_said_to():
     changes = {"stakes.max_alpha": 0.005, "regulators.0.policy": {"fixed": 8, "target": 83.6}}
     text = " ".join(rs.solve(mixed(changes)).verdict.sentences)
-    assert "more than the optimal one, which keeps to the limit on false approvals" in text
+    assert "more per drug than the optimal one, which keeps to the limit on false approvals" in text
 
 
 def test_selfish_sponsors_take_discretion_until_it_is_banned():

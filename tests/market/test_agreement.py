@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from game.examples import optimiser, solved
+from game.examples import solved
 from market.playing import assert_mean, played, run
 from trials.oracles import assert_share, assert_within_four_se
 
 import regsim as rs
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import RATES
-from regsim.game.solution import outcomes, set_aside
+from regsim.game.policies import Policies
+from regsim.game.solution import outcomes
 from regsim.market.paired import PairedMarkets
 from regsim.scenario.bundled import bundled
 
@@ -20,9 +20,11 @@ from regsim.scenario.bundled import bundled
 def check_agreement(solver, policies):
     scenario, markets = solver.game.scenario, PairedMarkets(solver, policies)
     for policy, outcome in policies.items():
-        figures, exact = markets.figures(policy), vars(outcome)
+        figures, exact = markets.summary(policy), vars(outcome)
         pairs = [("utility", "true_utility")] + [(r, r) for r in RATES if scenario.truth is None]
         for name, key in pairs:
+            if math.isnan(figures[name]):  # nothing was approved
+                continue
             se = math.hypot(figures[f"{name}_se"], exact[f"{key}_se"], 1e-9)
             if name == "utility":  # one false approval's worth, since rare events are not normal
                 drugs = scenario.rounds * scenario.sponsor_count
@@ -30,9 +32,11 @@ def check_agreement(solver, policies):
             assert_within_four_se(figures[name], exact[key], se)
 
 
-@pytest.mark.parametrize("name", [n for n in bundled() if not set_aside(rs.read_scenario(n))])
+@pytest.mark.parametrize(
+    "name", [n for n in bundled() if not rs.read_scenario(n).beyond_one_shot()]
+)
 def test_every_policy_of_a_bundled_scenario_earns_what_was_solved(name):
-    check_agreement(optimiser(name), solved(name).policies)
+    check_agreement(Policies(Game(rs.read_scenario(name))), solved(name).policies)
 
 
 NORMAL = {"kind": "normal", "null": 0, "alternative": 0.6, "sd": 1}
@@ -59,7 +63,7 @@ COMBINATIONS = {
 @pytest.mark.parametrize("changes", COMBINATIONS.values(), ids=COMBINATIONS)
 def test_so_do_other_combinations(changes):
     scenario = rs.read_scenario("mixed", {"designs": GROUPS, "rounds": 100} | changes)
-    solver = Optimiser(Game(scenario))
+    solver = Policies(Game(scenario))
     check_agreement(solver, outcomes(solver))
 
 

@@ -49,7 +49,7 @@ def test_sponsors_who_watch_the_record_stop_where_it_pays(keeps_word, stops_at):
 def test_peers_drift_to_the_design_that_pays(seed):
     banned, naive = (
         run("peers", {"regulators.0.policy": policy, "seed": seed}).trials
-        for policy in ("ban", "naive")
+        for policy in ({"fixed": 8, "target": 1e5}, "naive")
     )
     assert_share(banned.query("round == 1 and sponsor_kind == 'selfish'").design == "target", 0.5)
     assert target_share(banned, after=100) < 0.1

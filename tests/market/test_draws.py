@@ -7,7 +7,7 @@ from market.playing import run
 
 import regsim as rs
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
+from regsim.game.policies import Policies
 from regsim.market.model import Market
 
 SHORT = {"rounds": 12}
@@ -15,7 +15,7 @@ SHORT = {"rounds": 12}
 
 def rounds_of(name, policy=None, changes=None):
     rounds = []
-    market = Market(Optimiser(Game(rs.read_scenario(name, changes))), rounds.append, policy)
+    market = Market(Policies(Game(rs.read_scenario(name, changes))), rounds.append, policy)
     for _ in range(3):
         market.step()
     return rounds
@@ -24,7 +24,7 @@ def rounds_of(name, policy=None, changes=None):
 def evidence_paths(round, batches=None):
     """By sponsor, the log ratio at each size that its trial reached."""
     return {
-        sponsor: pd.Series(path, batch.game.trials[batch.plan.design].looks).dropna()
+        sponsor: pd.Series(path, batch.trial.looks).dropna()
         for batch in batches or round.batches
         for sponsor, path in zip(batch.sponsors, batch.paths(len(batch.sponsors)), strict=True)
     }

@@ -9,12 +9,12 @@ from scipy import stats
 from trials.oracles import assert_share, assert_within_four_se
 
 import regsim as rs
-from regsim.game.caveats import caveats_under
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
+from regsim.game.policies import Policies
 from regsim.market.model import Market
 from regsim.market.publication import literature
 from regsim.trials.stagewise import StagewiseOrdering
+from regsim.views.caveats import caveats_under
 
 NORMAL = {"kind": "normal", "null": 0, "alternative": 0.4, "sd": 1}
 JZS = NORMAL | {"sd": "unknown", "alternative": {"prior": "cauchy", "scale": 0.707}}
@@ -105,7 +105,9 @@ def test_on_a_fixed_trial_the_frequentist_runs_the_binomial_test():
     assert np.array_equal(readings(result, "frequentist").convinced.to_numpy()[fixed], significant)
 
 
-@pytest.mark.parametrize("endpoint", [NORMAL, NORMAL | {"sd": "unknown"}, JZS])
+@pytest.mark.parametrize(
+    "endpoint", [NORMAL, NORMAL | {"sd": "unknown"}, JZS | {"better": "either"}]
+)
 def test_the_frequentist_keeps_its_level_under_optional_stopping(endpoint):
     changes = {
         "endpoint": endpoint,
@@ -127,10 +129,10 @@ def test_after_a_head_start_p_values_are_barely_above_those_of_the_true_rule(cha
         Game(rs.read_scenario("registry", changes | {"sponsors.0.designs": ["target"]})),
         [],
     )
-    Market(Optimiser(game), rounds.append).step()
-    found = literature(rounds[0], np.ones(100, int), np.zeros(100, bool)).p_value()
+    Market(Policies(game), rounds.append).step()
+    found = literature(game, rounds[0], np.ones(100, int), np.zeros(100, bool)).p_value()
     batch = rounds[0].batches[-1]
-    rule, (look, statistic, *_) = game.boundary(batch.plan, 8.0), batch.stops
+    rule, (look, statistic, *_) = batch.actions.boundary(batch.plan, 8.0), batch.stops
     assert batch.attempt == 3
     for at, sponsor in enumerate(batch.sponsors):
         moved = rule._replace(cuts=rule.cuts - batch.head_starts[at])
@@ -140,8 +142,9 @@ def test_after_a_head_start_p_values_are_barely_above_those_of_the_true_rule(cha
 
 
 def test_the_bettor_goes_by_its_final_capital_and_never_its_peak():
-    # This regulator refuses everything, so that capital can rise past 8 and fall again.
-    changes = {"regulators.0.policy": "ban", "sponsors.0.designs": ["target"], "rounds": 20}
+    # This regulator refuses nearly everything, so that capital can rise past 8 and fall again.
+    changes = {"regulators.0.policy": {"fixed": 8, "target": 1500}, "rounds": 20}
+    changes |= {"sponsors.0.designs": ["target"]}
     result = run("registry", changes | {"designs.target.max_n": 30})
     capital = np.exp(result.trials.groupby("drug").log_lr.cumsum()).groupby(result.trials.drug)
     assert readings(result, "bettor").convinced.tolist() == (capital.last() >= 8).tolist()

@@ -8,7 +8,8 @@ from pandas.testing import assert_frame_equal
 from results.children import contents
 
 import regsim as rs
-from regsim.results import grid, sweeps, workers
+from regsim.api import sweeps
+from regsim.results import grid, workers
 
 POLICIES = ["naive", "ban", "uniform", "optimal"]
 

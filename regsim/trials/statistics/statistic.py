@@ -11,7 +11,7 @@ from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.priors import Prior
 from regsim.trials.sponsor_type import Effect, SponsorType
-from regsim.trials.spreads import Spread
+from regsim.trials.spreads import Spread, WeightedEffects
 from regsim.trials.statistics.contrast import Contrast
 
 Alternative = float | Prior | Contrast | None
@@ -196,6 +196,8 @@ class Statistic(ABC):
         """One effect for each uniform draw: `truth` itself, or a draw from it if it is a prior."""
         if isinstance(truth, Prior | Spread):
             return self.spread(truth).effects(chances)
+        if isinstance(truth, WeightedEffects):
+            return truth.effects(chances)
         return np.full(len(chances), truth)
 
     def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from regsim.errors import InputError
-from regsim.results import points, pooling
+from regsim.results import points
 from regsim.results.fingerprints import kind_fingerprint, regsim_fingerprint
 from regsim.results.folders import Folder, claim, holds_result, load
 from regsim.results.grid import Grid
@@ -23,6 +23,7 @@ from regsim.results.sinks import open_sink
 from regsim.results.workers import finish
 from regsim.scenario.files import ScenarioLike
 from regsim.trials.schema import Model, Whole, users_kinds
+from regsim.views.findings import sweep_caveats, sweep_findings
 
 
 class Settings(Model):
@@ -98,7 +99,7 @@ def swept(
             _complete(grid, journal, settings, progress)
             table = _table(grid, journal)
         sink.put("points", table)
-        words = {"findings": pooling.findings(table), "caveats": pooling.caveats(table)}
+        words = {"findings": sweep_findings(table), "caveats": sweep_caveats(table)}
         sink.finish(request.model_copy(update=words))
     return sink.result()
 
@@ -134,7 +135,7 @@ def _table(grid: Grid, journal: Journal) -> pd.DataFrame:
         frames.append(pd.concat([grid.labels(tasks), results], axis=1))
     table = pd.concat(frames, ignore_index=True)
     # These columns exist whether or not any point failed, or any succeeded.
-    leading = [*grid.labels(np.zeros(0, np.int64)).columns, "policy", *points.FIGURES]
+    leading = [*grid.labels(np.zeros(0, np.int64)).columns, "policy", *points.MEASURES]
     others = [name for name in table.columns if name not in (*leading, "error")]
     table = table.reindex(columns=[*leading, *others, "error"])
     # Without a type of their own, these would be objects wherever a point failed.

@@ -5,11 +5,10 @@ import math
 import pandas as pd
 import pyarrow as pa
 
+from regsim.api.solving import solved
 from regsim.game.game import Game
-from regsim.game.optimiser import Optimiser
 from regsim.game.outcome import RATES
-from regsim.game.solution import Solution, solution
-from regsim.game.verdict import Gain
+from regsim.game.solution import Solution
 from regsim.market.log import TABLES, Log, named
 from regsim.market.paired import PairedMarkets
 from regsim.market.tally import Tally
@@ -21,8 +20,9 @@ from regsim.results.result import Manifest, Result
 from regsim.results.sinks import Sink, open_sink
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.scenario import Scenario
+from regsim.views.findings import comparison_findings
 from regsim.views.policies import threshold_rows
-from regsim.views.wording import listed
+from regsim.views.wording import sides_text
 
 
 def compare(
@@ -40,9 +40,9 @@ def comparison(
 ) -> tuple[Result, Solution]:
     scenario = read_scenario(scenario)
     check_size(scenario)
-    optimiser = Optimiser(Game(scenario))
+    game = Game(scenario)
     with open_sink(out, force) as sink:
-        solved = solution(optimiser)
+        solution, policies = solved(game, sensitivity=False, progress=progress)
         with progress_bar(scenario.rounds, "rounds", progress) as bar:
 
             def keep(logs: dict[str, Log]) -> None:
@@ -50,20 +50,23 @@ def comparison(
                     _save(logs, sink)
                 bar.update(len(logs["naive"].played))
 
-            markets = PairedMarkets(optimiser, solved.policies, keep)
-        sink.put("comparison", _table(scenario, solved, markets))
-        sink.put("thresholds", _thresholds(scenario, solved, markets))
+            markets = PairedMarkets(policies, solution.policies, keep)
+        sink.put("comparison", _table(scenario, solution, markets))
+        sink.put("thresholds", _thresholds(scenario, solution, markets))
         tables = {policy: tally.tables() for policy, tally in markets.tallies.items()}
         for name in ("choices", "readers", "calibration"):
             by_policy = pd.concat({p: each[name] for p, each in tables.items()}, names=["policy"])
             sink.put(name, by_policy.reset_index(level=0).reset_index(drop=True))
-        findings, caveats = _findings(solved, markets), solved.caveats
+        findings, caveats = (
+            comparison_findings(solution, markets),
+            [sides_text(solution.better), *solution.caveats],
+        )
         sink.finish(
             Manifest(
                 kind="comparison", scenario=plain(scenario), findings=findings, caveats=caveats
             )
         )
-    return sink.result(), solved
+    return sink.result(), solution
 
 
 def _save(logs: dict[str, Log], sink: Sink) -> None:
@@ -74,15 +77,15 @@ def _save(logs: dict[str, Log], sink: Sink) -> None:
             sink.append(name, table.add_column(0, "policy", policy))
 
 
-def _table(scenario: Scenario, solved: Solution, markets: PairedMarkets) -> pd.DataFrame:
+def _table(scenario: Scenario, solution: Solution, markets: PairedMarkets) -> pd.DataFrame:
     rows = {}
-    for name, outcome in solved.policies.items():
-        played = markets.figures(name)
+    for name, outcome in solution.policies.items():
+        played = markets.summary(name)
         # The solved rates are for the drugs that the players assume.
-        rates = played if solved.set_aside or scenario.truth else vars(outcome)
+        rates = played if solution.set_aside or scenario.truth else vars(outcome)
         rows[name] = {
-            "exact": math.nan if solved.set_aside else outcome.true_utility,
-            "exact_se": math.nan if solved.set_aside else outcome.true_utility_se,
+            "exact": math.nan if solution.set_aside else outcome.true_utility,
+            "exact_se": math.nan if solution.set_aside else outcome.true_utility_se,
             "simulated": played["utility"],
             "se": played["utility_se"],
             "gain": played["gain"],
@@ -91,10 +94,10 @@ def _table(scenario: Scenario, solved: Solution, markets: PairedMarkets) -> pd.D
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("policy")
 
 
-def _thresholds(scenario: Scenario, solved: Solution, markets: PairedMarkets) -> pd.DataFrame:
+def _thresholds(scenario: Scenario, solution: Solution, markets: PairedMarkets) -> pd.DataFrame:
     rows = []
-    for name, outcome in solved.policies.items():
-        played = _responses(scenario, markets.tallies[name]) if solved.set_aside else None
+    for name, outcome in solution.policies.items():
+        played = _responses(scenario, markets.tallies[name]) if solution.set_aside else None
         rows += threshold_rows(name, outcome, played)
     return pd.DataFrame(rows)
 
@@ -108,23 +111,3 @@ def _responses(scenario: Scenario, tally: Tally) -> dict[str, dict[str, float]]:
         place = row["design"] if here else "another regulator"
         shares[place] = shares.get(place, 0) + row["share"]
     return responses
-
-
-def _findings(solved: Solution, markets: PairedMarkets) -> list[str]:
-    if not solved.set_aside:
-        return solved.verdict.sentences
-    return [
-        _as_played(markets, "ban", "naive", "the ban"),
-        _as_played(markets, "optimal", "uniform", "treating designs differently"),
-        f"There is no exact utility to compare, because the solution sets aside "
-        f"{listed(solved.set_aside)}. `solve` gives the verdict for that simpler game.",
-    ]
-
-
-def _as_played(markets: PairedMarkets, one: str, other: str, subject: str) -> str:
-    mean = markets.gains[one, other]
-    gain = Gain.of(mean.value, mean.se if mean.count > 1 else math.inf, 0.0)
-    if gain.answer == "no difference":
-        return f"As played, {subject} makes no difference that the simulation can detect."
-    verb, side = ("pays", "more") if gain.answer == "pays" else ("does not pay", "less")
-    return f"As played, {subject} {verb}: {one} earns {gain} {side} per drug than {other}."

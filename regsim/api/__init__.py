@@ -1,0 +1,1 @@
+"""The functions that users call. Each joins the numbers of the layers below to their words."""

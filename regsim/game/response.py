@@ -1,0 +1,136 @@
+"""The sponsors' best response, and its one rule for ties.
+
+Payoffs are by [type][action]. `menus[group]` lists the actions that a group may take in its order
+of preference, padded with -1. Running no trial pays 0, and comes last.
+"""
+
+import numpy as np
+
+from regsim.trials.arrays import Bools, Floats, Ints, kernel
+from regsim.trials.panels import INTERPOLATION, POINTS, WEIGHTS
+
+INDIFFERENCE = 1e-12
+NO_TRIAL = -1
+
+
+@kernel
+def _best_action(payoffs: Floats, available: Bools, menu: Ints) -> int:
+    """The first action on the menu that is as good as the best."""
+    best = 0.0
+    for action in menu:
+        if action >= 0 and available[action]:
+            best = max(best, payoffs[action])
+    for action in menu:
+        if action >= 0 and available[action] and payoffs[action] >= best - INDIFFERENCE:
+            return action
+    return NO_TRIAL
+
+
+@kernel
+def best_actions(payoffs: Floats, available: Bools, menus: Ints, groups: Ints) -> Ints:
+    chosen = np.empty(len(payoffs), np.int64)
+    for row in range(len(payoffs)):
+        chosen[row] = _best_action(payoffs[row], available[row], menus[groups[row]])
+    return chosen
+
+
+@kernel
+def _best_between_nodes(point: float, payoffs: Floats, available: Bools, menu: Ints) -> int:
+    """The best action at a point from -1 to 1 in a panel, given the payoffs at its nodes."""
+    interpolated, nearest = np.zeros(payoffs.shape[1]), 0
+    for node in range(len(POINTS)):
+        weight = 1.0
+        for other in range(len(POINTS)):
+            if other != node:
+                weight *= (point - POINTS[other]) / (POINTS[node] - POINTS[other])
+        for action in range(len(interpolated)):
+            interpolated[action] += weight * payoffs[node, action]
+        if abs(point - POINTS[node]) < abs(point - POINTS[nearest]):
+            nearest = node
+    return _best_action(interpolated, available[nearest], menu)
+
+
+@kernel
+def _move_shares(shares: Floats, point: float, left: int, taken: int) -> None:
+    """From `point` to the panel's end, sponsors take one action in place of another."""
+    for node in range(len(POINTS)):
+        integral = 0.0
+        for power in range(len(POINTS)):
+            integral += INTERPOLATION[power, node] * (1 - point ** (power + 1)) / (power + 1)
+        shares[node, left] -= integral / WEIGHTS[node]
+        shares[node, taken] += integral / WEIGHTS[node]
+
+
+@kernel
+def _split_panel(
+    shares: Floats, chosen: Ints, payoffs: Floats, available: Bools, menu: Ints
+) -> None:
+    """Find by bisection each signal at which the choice changes, and share the nodes out."""
+    start = -1.0
+    current = _best_between_nodes(start, payoffs, available, menu)
+    shares[:] = 0.0
+    shares[:, current] = 1.0
+    for node in range(len(POINTS) + 1):
+        if node < len(POINTS):
+            end, at_end = POINTS[node], chosen[node]
+        else:
+            end, at_end = 1.0, _best_between_nodes(1.0, payoffs, available, menu)
+        changes = 0
+        while current != at_end:
+            switch, following = end, at_end
+            while switch - start > 1e-10 and changes < len(menu):  # more changes would be rounding
+                middle = (start + switch) / 2
+                there = _best_between_nodes(middle, payoffs, available, menu)
+                if there == current:
+                    start = middle
+                else:
+                    switch, following = middle, there
+            _move_shares(shares, switch, current, following)
+            start, current = switch, following
+            changes += 1
+        start = end
+
+
+@kernel
+def best_response(
+    payoffs: Floats, available: Bools, menus: Ints, groups: Ints, panels: Ints
+) -> tuple[Ints, Floats]:
+    """Each type's action, and by [type][action] its share in each; the last column is no trial.
+
+    On a continuous signal the types are quadrature nodes, and choices change between them. The
+    nodes of such a panel are shared out so that a sum over them is the integral up to the change.
+    """
+    chosen = best_actions(payoffs, available, menus, groups)
+    shares = np.zeros((len(payoffs), payoffs.shape[1] + 1))
+    for row in range(len(payoffs)):
+        shares[row, chosen[row]] = 1.0
+    for first in panels:
+        last = first + len(POINTS)
+        with_neighbours = chosen[max(first - 1, 0) : last + 1]
+        if with_neighbours.min() != with_neighbours.max():
+            _split_panel(
+                shares[first:last], chosen[first:last], payoffs[first:last], available[first:last],
+                menus[groups[first]],
+            )  # fmt: skip
+    return chosen, shares
+
+
+@kernel
+def worst_near_ties(
+    payoffs: Floats, gains: Floats, available: Bools, chosen: Ints, margins: Floats
+) -> tuple[Ints, Floats]:
+    """Of the actions within a type's margin of its choice, the one that is worst for the regulator.
+
+    Also what the regulator loses by it. `gains` is the regulator's, by [type][action].
+    """
+    worst, losses = chosen.copy(), np.zeros(len(chosen))
+    for row, action in enumerate(chosen):
+        payoff = 0.0 if action == NO_TRIAL else payoffs[row, action]
+        gain = 0.0 if action == NO_TRIAL else gains[row, action]
+        if payoff < margins[row] and gain > 0:
+            worst[row], losses[row] = NO_TRIAL, gain
+        for other in range(payoffs.shape[1]):
+            near = available[row, other] and payoffs[row, other] > payoff - margins[row]
+            if near and gain - gains[row, other] > losses[row]:
+                worst[row], losses[row] = other, gain - gains[row, other]
+    return worst, losses
