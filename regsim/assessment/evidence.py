@@ -113,4 +113,4 @@ class NearlyNormal(Evidence):
 
     @abstractmethod
     def moved(self, errors: float) -> float:
-        """The estimate, raised by this many standard errors. ±1.96 gives its interval."""
+        """The effect this far above the estimate on the scale of z: ±1.96 gives its interval."""

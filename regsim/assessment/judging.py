@@ -1,5 +1,6 @@
 """The same data before each regulator and design: is the drug approved, and on what p-value?"""
 
+import copy
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ from regsim.assessment.analyses import Analysis, analysis_at, is_by_look
 from regsim.assessment.evidence import Evidence
 from regsim.assessment.findings import EvidencePath, Judgement, Remark
 from regsim.assessment.observed import NoRatioError
+from regsim.assessment.of_counts import OfEvents
 from regsim.assessment.setting import Case
 from regsim.assessment.stopping import add_stop, planned_boundary
 from regsim.errors import naming
@@ -155,7 +157,7 @@ class Judge:
             found.remarks.append(Remark("extra look", evidence.n))
         if not isinstance(found.threshold, float):
             with suppress(NoRatioError):
-                found.boundary = _log_ratios_needed(analysis)
+                found.boundary = _log_ratios_needed(analysis, evidence)
 
 
 def _goal(found: Judgement, planned: Trial) -> Region | None:
@@ -188,8 +190,11 @@ def _p_needed(analysis: Analysis, look: int, sides: int) -> float:
     return min(sides * float(statistic.nominal_p(least, trial.looks[here])[0]), 1.0)
 
 
-def _log_ratios_needed(analysis: Analysis) -> EvidencePath:
+def _log_ratios_needed(analysis: Analysis, evidence: Evidence) -> EvidencePath:
     trial, region, threshold = analysis
+    if isinstance(evidence, OfEvents):
+        trial = copy.copy(trial)
+        trial.statistic = evidence.at_observed_control_rate()
     step = -(-len(trial.looks) // MOST_LOOKS_KEPT)
     kept = np.arange(len(trial.looks))[::-step][::-1]
     with np.errstate(divide="ignore"):

@@ -116,6 +116,12 @@ class OfEvents(NearlyNormal):
             return [planned, fitted]
         return [planned]
 
+    def at_observed_control_rate(self) -> Tables:
+        """For finding the least table that wins, among those with such controls."""
+        statistic = copy.copy(self.statistic)
+        statistic.control = float(self._whole.total[1, 0] / self._whole.n[1, 0])
+        return statistic
+
     def boundary_in_z(self, boundary: Boundary) -> Boundary:
         return self.statistic.boundary_in_z(boundary) if boundary.cuts.size else boundary
 
@@ -123,8 +129,13 @@ class OfEvents(NearlyNormal):
         value, (low, high) = self.estimate.value, self.estimate.interval
         if not 0 < value < math.inf:
             return math.nan
-        end = high if errors > 0 else low
-        return value * (end / value) ** (abs(errors) / quantile(math.inf))
+        reach = quantile(math.inf)
+        known = {-reach: low, 0.0: value, reach: high}
+        if abs(self.z) > reach and not low <= self.null <= high:  # so that it agrees with the test
+            known[-self.statistic.direction * self.z] = self.null
+        shifts = sorted(known)
+        line = scipy.interpolate.make_interp_spline(shifts, np.log([known[s] for s in shifts]), k=1)
+        return float(np.exp(line(errors).clip(-700, 700)))
 
 
 class OfTables(Evidence):

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from regsim.assessment.evidence import NearlyNormal
 from regsim.assessment.findings import Estimate
@@ -45,7 +46,10 @@ class _OfScores(NearlyNormal):
         self._df, self.is_normal = df, False
 
     def moved(self, errors: float) -> float:
-        value = self._value + errors * self._se * quantile(self._df) / quantile(math.inf)
+        if not self.is_normal:  # the t that has the same tail
+            tail = max(scipy.special.ndtr(-abs(errors)), 1e-100)
+            errors = math.copysign(scipy.special.stdtrit(self._df, tail), errors) if errors else 0
+        value = self._value + errors * self._se
         return math.exp(min(value, 700)) if self._logged else value
 
     @cached_property

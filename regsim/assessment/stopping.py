@@ -1,6 +1,5 @@
 """The data under a declared design: would it have stopped here, and what follows if it did?"""
 
-import copy
 import math
 from contextlib import suppress
 
@@ -130,9 +129,10 @@ def _p_of_table(
 ) -> float:
     if look[0] == 0:  # no look came before, so the test itself gives the order
         return evidence.p_nominal(sides)
+    boundary = ending_at(boundary, evidence.n)  # later looks would only add tables to count
 
     def p_value(statistic: Statistic, rule: Boundary, value: float) -> float:
-        watched = copy.copy(trial)
+        watched = with_looks(trial, rule.looks)
         watched.statistic = statistic
         return float(StagewiseOrdering(watched, rule).p_values(look, np.array([value]), sides)[0])
 

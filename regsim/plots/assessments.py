@@ -49,7 +49,8 @@ def _estimates(panel: Axes, found: Assessment) -> Key:
         panel.plot(estimate.value, -height, "o", color=BLACK)
     panel.set_yticks(-np.arange(len(rows)), [fitted(name) for name in rows])
     panel.set(xlabel=found.estimate.of, ylim=(-len(rows), 1))
-    if found.estimate.of.endswith("ratio"):
+    low, high = found.estimate.interval
+    if found.estimate.of.endswith("ratio") and high > 4 * low:
         panel.set_xscale("log")
     null = panel.axvline(found.null, color=GREY, ls="--")
     return {"95% interval": interval, f"the null: {found.null:.4g}": null}

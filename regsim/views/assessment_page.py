@@ -123,7 +123,7 @@ def _caption(found: Assessment) -> str:
     if any(each.boundary for each in found.judgements):
         text += " A threshold that changes from look to look is marked at each, as a ratio."
         if found.estimate.of == "odds ratio" and found.arms:
-            text += " That is for the planned control rate; the verdict goes by the p-value."
+            text += " Each mark is for the control rate that the data show."
     return text
 
 

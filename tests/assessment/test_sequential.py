@@ -148,3 +148,17 @@ def test_conditional_power_under_a_prior_is_predictive():
     found = rs.assess({"n": 25, "mean": 0.3}, endpoint, rs.Fixed(n=100), {"z": 2}, better="higher")
     to_come = stats.norm(75 * 0.2, math.sqrt(75 + 75**2 / 50))  # the mean is now N(0.2, 1/50)
     assert found.conditional_power == approx(to_come.sf(20 - 7.5))
+
+
+@pytest.mark.parametrize(
+    ("data", "endpoint", "null"),
+    [
+        ({"n": [400, 400], "successes": [4, 90]}, rs.Rates(null=0.2, alternative=0.1), 1),
+        ({"n": [400, 400], "mean": [-2, 0], "sd": [1, 2]}, {"better": "lower"}, 0),
+    ],
+)
+def test_an_approximate_interval_excludes_the_null_as_the_design_does(data, endpoint, null):
+    # However extreme the second look is, the first look's alpha is the least p_design.
+    for first, excludes in ((0.024, True), (0.026, False)):
+        found = rs.assess(data, endpoint, rs.Target(max_n=800, looks=2), {"p": [first, 0.001]})
+        assert (found.adjusted.interval[1] < null) == excludes

@@ -135,3 +135,23 @@ def test_conditional_power_counts_every_table_to_come():
     wins = fisher(3 + treated, 1 + control, 16) <= 0.03
     found = rs.assess({"n": [8, 8], "successes": [3, 1]}, *TWO_LOOKS)
     assert found.conditional_power == approx(chances[wins].sum())
+
+
+def test_the_odds_ratio_of_any_table_is_scipys():
+    generator = np.random.default_rng(1)
+    for _ in range(25):
+        n = generator.integers(1, 10 ** generator.integers(1, 5), 2)
+        events = generator.binomial(n, generator.beta(0.7, 0.7, 2))
+        found = rs.assess({"n": n, "successes": events}, {"null": 0.1, "alternative": 0.2}).estimate
+        expected = stats.contingency.odds_ratio(np.transpose([events, n - events]))
+        assert found.interval == approx(expected.confidence_interval(), rel=1e-5)
+        assert found.value == approx(expected.statistic, rel=1e-5, nan_ok=True)
+
+
+@pytest.mark.parametrize("treated", [20, 22, 24, 26, 28, 30])
+def test_the_mark_for_a_test_agrees_with_its_verdict(treated):
+    data = {"n": [100, 100], "successes": [treated, 40]}  # the controls are far from the plan
+    found = rs.assess(data, rs.Rates(null=0.1, alternative=0.05), None, {"p": 0.025})
+    (needed,) = found.judgements[0].boundary.log_lr
+    p = stats.fisher_exact([[treated, 100 - treated], [40, 60]], "less").pvalue
+    assert found.approved == (found.log_lr >= needed - 1e-9) == (p <= 0.025)

@@ -68,7 +68,8 @@ def mode_of(treated: int, control: int, total: int, odds_ratio: float) -> int:
     """The last count whose weight is no less than the one before: the root of a quadratic."""
     b = odds_ratio * (treated + total + 2) + control - total
     c = odds_ratio * (treated + 1) * (total + 1)
-    root = 2 * c / (b + math.sqrt(max(b * b - 4 * (odds_ratio - 1) * c, 0.0)))
+    radical = math.sqrt(max(b * b - 4 * (odds_ratio - 1) * c, 0.0))
+    root = 2 * c / (b + radical) if b >= 0 else (radical - b) / (2 * (1 - odds_ratio))
     fewest, most = _possible(treated, control, total)
     return int(min(max(root, fewest), most))
 
