@@ -37,6 +37,15 @@ def large_solve() -> Figure:
     return Figure("rs.solve with max_n = 1,000", time.perf_counter() - start, " s", at_most=1)
 
 
+def distant_looks() -> Figure:
+    sizes = {"designs.fixed.n": 200_000, "designs.target.max_n": 200_000, "designs.target.looks": 5}
+    scenario = rs.read_scenario("mixed", sizes | {"endpoint.alternative": 0.503})
+    rs.solve(rs.read_scenario("mixed", {"designs.target.looks": 5}))
+    start = time.perf_counter()
+    rs.solve(scenario)
+    return Figure("rs.solve, five looks to 200,000", time.perf_counter() - start, " s", at_most=1)
+
+
 def two_arms() -> Iterator[Figure]:
     common, rare = rs.Rates(null=0.5, alternative=0.53), rs.Rates(null=0.01, alternative=0.006)
     spending = rs.Spending(alpha=0.025, spending="obrien-fleming")
@@ -74,6 +83,7 @@ def figures() -> Iterator[Figure]:
         yield from long_run(Path(folder))
         yield from processes()
         yield large_solve()
+        yield distant_looks()
         yield from two_arms()
         yield from million_rows(Path(folder))
 

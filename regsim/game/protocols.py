@@ -12,6 +12,7 @@ from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.audit import Audit, audit
 from regsim.trials.boundary import Boundary
+from regsim.trials.designs import Design
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.layout import layout
 from regsim.trials.schema import Rate, checked, validator
@@ -119,18 +120,21 @@ def design(scenario: ScenarioLike, power: float | None = None) -> list[Protocol]
     if power and scenario.drugs:
         raise InputError("power: a size for a given power needs one alternative, not [drugs]")
     game = Game(scenario)
+
+    def trial_of(resized: Design) -> Trial:
+        return scenario.trials(resized, game.effects.hypotheses)[0]
+
     thresholds, protocols = Policies(game).thresholds(scenario.regulators[0].policy), []
     for index, (actions, threshold) in enumerate(zip(game.actions, thresholds, strict=True)):
         for sponsor, groups in game.planners(index).items():
             with naming(f"designs.{actions.name}"):
                 trials, sizes = actions.trials, None
                 if power and not as_threshold(threshold).is_ban:
-                    curve = PowerCurve(actions.design, scenario.endpoint, threshold, sponsor)
+                    working = game.effects.typical(True)
+                    curve = PowerCurve(actions.design, trial_of, working, threshold, sponsor)
                     sizes = curve.sizes_for(power)
                 if sizes:
-                    trials = scenario.trials(
-                        actions.design.resized(sizes[0]), game.effects.hypotheses
-                    )
+                    trials = [trial_of(actions.design.resized(sizes[0]))]
                 protocols += [
                     _protocol(actions.name, groups, trial, threshold, sponsor, sizes, game.effects)
                     for trial in trials

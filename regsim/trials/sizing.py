@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import scipy
@@ -10,10 +10,9 @@ import scipy
 from regsim.errors import InputError
 from regsim.trials.alpha_rules import AlphaRule
 from regsim.trials.designs import Design
-from regsim.trials.endpoints import Endpoint
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.futility import FewSuccesses
-from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.sponsor_type import ANY_SPONSOR, Effect, SponsorType
 from regsim.trials.thresholds import Successes, ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
@@ -24,10 +23,10 @@ class PowerCurve:
     """A design's power at each size. Boundaries, with their alpha and beta, are worked out anew."""
 
     def __init__(
-        self, design: Design, endpoint: Endpoint, threshold: ThresholdLike,
-        sponsor: SponsorType = ANY_SPONSOR,
+        self, design: Design, trial_of: Callable[[Design], Trial], truth: Effect,
+        threshold: ThresholdLike, sponsor: SponsorType = ANY_SPONSOR,
     ) -> None:  # fmt: skip
-        self.design, self.endpoint, self.sponsor = design, endpoint, sponsor
+        self.design, self._trial_of, self.truth, self.sponsor = design, trial_of, truth, sponsor
         self.threshold = as_threshold(threshold)
         futility = getattr(design, "futility", None)
         if isinstance(self.threshold, Successes) or isinstance(futility, FewSuccesses):
@@ -36,10 +35,12 @@ class PowerCurve:
                 "cuts as z or p to search other sizes"
             )
         self._trial, self._chances = cache(self._resized), cache(self._evaluate)
+        if len(design.sizes) > 1 and self._trial(design.size) is None:
+            raise InputError("power: a threshold for each listed size says nothing of other sizes")
 
     def _resized(self, size: int) -> Trial | None:
         try:
-            trial = Trial(self.endpoint, self.design.resized(size))
+            trial = self._trial_of(self.design.resized(size))
             trial.check_threshold(self.threshold)
         except InputError:  # too small for its looks, or larger than the design allows
             return None
@@ -53,9 +54,8 @@ class PowerCurve:
         if (trial := self._trial(size)) is None:
             return 0.0, 0.0
         region, sampling = trial.region(self.threshold), DEFAULT_SAMPLING.for_trial(trial)
-        assert self.endpoint.alternative is not None
         result = characteristics(
-            trial, [self.endpoint.alternative], trial.boundary(region, sponsor=self.sponsor),
+            trial, [self.truth], trial.boundary(region, sponsor=self.sponsor),
             region, sampling, self.sponsor.lean, wins=self.threshold.trials,
         )  # fmt: skip
         return result.approval[0], result.stopping[0, -1]
@@ -129,7 +129,7 @@ class PowerCurve:
         trial = self._trial(start)
         assert trial is not None
         height = 1.5 / trial.statistic.count_spread(start)
-        length = 1 / min(self.endpoint.null, 1 - self.endpoint.null)
+        length = 1 / min(trial.endpoint.null, 1 - trial.endpoint.null)
         for distance in range(1, math.ceil(10 * start**0.5 + 20 + 3 * length)):
             if (size := start + step * distance) < 1 or (step > 0 and self._too_large(size)):
                 return

@@ -62,6 +62,16 @@ def test_a_sawtooth_gives_both_sizes():
     ]
 
 
+@pytest.mark.parametrize("threshold", [{"posterior": 0.9}, {"p": 0.025}])
+def test_a_size_is_for_the_drugs_that_work(threshold):
+    """Half of this prior is harmful, and no size could win approval for 60% of all of it."""
+    prior = {"prior": "normal", "mean": 0, "sd": 0.5}
+    endpoint = {"kind": "normal", "null": 0, "alternative": prior, "sd": 1}
+    (found,) = rs.design(one_design({"kind": "fixed", "n": 9}, threshold, endpoint), power=0.6)
+    (smaller,) = rs.design(one_design({"kind": "fixed", "n": found.size - 1}, threshold, endpoint))
+    assert smaller.approval[1] < 0.6 <= found.approval[1]
+
+
 def test_the_other_side_is_called_harm():
     endpoint = {"kind": "survival", "alternative": 0.7}
     found = rs.design(one_design({"max_n": 200, "looks": 2}, {"p": 0.05, "sides": 2}, endpoint))

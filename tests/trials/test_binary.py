@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from scipy import stats
 from trials.oracles import approval_and_size, endings, exact_ratio, sequence_chance
@@ -135,3 +136,21 @@ def test_chances_agree_with_gsdesign(design, null, alternative, approval, expect
 def test_an_infinite_threshold_approves_nothing_and_never_stops_early():
     result = rs.evaluate(rs.Target(max_n=50), rs.Binary(null=0.5, alternative=0.9), math.inf, 1)
     assert (result.approval[0], result.expected_n[0]) == (0, 50)
+
+
+@pytest.mark.parametrize("rate", [0, 0.1, 0.3, 0.45, 1])
+def test_large_groups_are_enrolled_at_once_with_accurate_tails(rate):
+    """Two sides at p = 1e-20 need both far tails, at the interim looks and at the last."""
+    looks, endpoint = [300, 310, 700, 1200], rs.Binary(null=0.3, alternative=0.45, better="either")
+    result = rs.evaluate(
+        rs.Target(max_n=1200, looks=looks), endpoint, {"p": 1e-20, "sides": 2}, rate
+    )
+    mass, approving = np.ones(1), []
+    for before, n in zip([0, *looks], looks, strict=False):
+        count = np.arange(n + 1)
+        mass = np.convolve(mass, stats.binom.pmf(count[: n - before + 1], n - before, rate))
+        tail = np.minimum(stats.binom.cdf(count, n, 0.3), stats.binom.sf(count - 1, n, 0.3))
+        approving.append(mass[tail <= 5e-21].sum())
+        mass[tail <= 5e-21] = 0
+    assert result.approving[0] == pytest.approx(approving, rel=1e-9, abs=1e-35)
+    assert result.stopping.sum() == pytest.approx(1)

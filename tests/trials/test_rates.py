@@ -241,3 +241,18 @@ def test_a_protocol_quotes_the_nominal_levels_and_a_typical_table():
 def test_a_result_can_be_sent_to_another_process():
     result = rs.evaluate(MIXED.design, ENDPOINT, {"p": 0.01})
     assert np.array_equal(pickle.loads(pickle.dumps(result)).critical, result.critical)
+
+
+@pytest.mark.parametrize("threshold", [6, {"p": 0.1, "sides": 2}, SPENDING | {"alpha": 0.1}])
+@pytest.mark.parametrize("others", [{}, {"test": "score", "control": 0.4}])
+def test_assess_approves_the_tables_that_the_design_does(threshold, others):
+    endpoint = rs.Rates(null=0.5, alternative=0.15, allocation_ratio=2, **others)
+    design = rs.Target(max_n=18, looks=2)
+    result = rs.evaluate(design, endpoint, threshold)
+    x, y = (grid.ravel() for grid in np.indices((13, 7)))
+    tables = result.trial.statistic.table(1.0 * x, 1.0 * y, np.full(len(x), 18))
+    planned = result.trial.approves(result.region, np.ones(len(x), int), tables)
+    data = ({"n": [12, 6], "successes": events} for events in np.transpose([x, y]).tolist())
+    judged = [rs.assess(each, endpoint, design=design, threshold=threshold) for each in data]
+    assert planned.any()
+    assert [each.approved for each in judged] == planned.tolist()

@@ -1,6 +1,7 @@
 """The smallest trial that reaches a given power."""
 
 import math
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import stats
 
 import regsim as rs
 from regsim.trials.sizing import PowerCurve
+from regsim.trials.trial import Trial
 
 BINARY = rs.Binary(null=0.3, alternative=0.55)
 NORMAL = rs.Normal(null=0, alternative=0.4, sd=1)
@@ -31,8 +33,12 @@ CASES = {
 }
 
 
+def curve_of(design, endpoint, threshold):
+    return PowerCurve(design, partial(Trial, endpoint), endpoint.alternative, threshold)
+
+
 def smallest_size(design, endpoint, threshold, power):
-    sizes = PowerCurve(design, endpoint, threshold).sizes_for(power)
+    sizes = curve_of(design, endpoint, threshold).sizes_for(power)
     return sizes and design.resized(sizes[0])
 
 
@@ -60,7 +66,7 @@ def test_the_size_is_the_first_that_a_plain_scan_finds(design, endpoint, thresho
 )
 @pytest.mark.parametrize("power", [0.7, 0.8, 0.9])
 def test_power_holds_from_the_lasting_size_and_no_sooner(design, endpoint, threshold, power):
-    curve = PowerCurve(design, endpoint, threshold)
+    curve = curve_of(design, endpoint, threshold)
     first, lasting = curve.sizes_for(power)
     enough = np.array([curve.power(size) >= power for size in range(1, 2 * lasting + 50)])
     assert (first, lasting) == (enough.argmax() + 1, np.flatnonzero(~enough).max() + 2)
@@ -77,14 +83,19 @@ def test_power_holds_from_the_lasting_size_and_no_sooner(design, endpoint, thres
 )
 def test_beta_spending_needs_the_size_that_rpact_finds(looks, beta, spending, effect, size):
     design = rs.Target(max_n=50, looks=looks, futility={"beta": beta, "spending": spending})
-    curve = PowerCurve(design, NORMAL.but(alternative=effect), SPENDING.but(spending=spending))
+    curve = curve_of(design, NORMAL.but(alternative=effect), SPENDING.but(spending=spending))
     # rpact's looks fall at fractions of a patient, so a size may round either way.
     assert curve.sizes_for(1 - beta) == pytest.approx((size, size), abs=1)
 
 
 def test_cuts_on_successes_are_not_resized():
     with pytest.raises(rs.InputError, match="power: a cut on successes holds only at the sizes"):
-        PowerCurve(rs.Fixed(n=20), BINARY, rs.Successes(successes=11))
+        curve_of(rs.Fixed(n=20), BINARY, rs.Successes(successes=11))
+
+
+def test_nor_is_a_threshold_for_each_listed_size():
+    with pytest.raises(rs.InputError, match="power: a threshold for each listed size"):
+        curve_of(rs.Fixed(n=[20, 40]), NORMAL, rs.ZValue(z=[2.5, 2]))
 
 
 def test_a_z_test_needs_the_textbook_size():

@@ -99,6 +99,30 @@ def _first_count(cut: float, low: int, high: int) -> int:
 
 
 @kernel
+def _last_approval(
+    mass: Floats, spare: Floats, low: int, high: int, patients: int, a: float, b: float,
+    cuts: Floats, labels: Labels,
+) -> float:  # fmt: skip
+    """The chance of approval after a last group. Its tails suffice, so no convolution is needed."""
+    fewest, beyond = fill_distribution(spare, patients, a, b, 0.0)
+    below, above = np.zeros(beyond - fewest + 1), np.zeros(beyond - fewest + 1)
+    for i in range(beyond - fewest):
+        below[i + 1] = below[i] + spare[fewest + i]
+        above[-2 - i] = above[-1 - i] + spare[beyond - 1 - i]
+    approval, look = 0.0, len(cuts) - 1
+    for interval in range(labels.shape[1]):
+        if labels[look, interval] == APPROVE:
+            start, end = interval_of(cuts, look, interval)
+            for s in range(low, high):
+                i = _first_count(start - s, fewest, beyond) - fewest
+                j = _first_count(end - s, fewest, beyond) - fewest
+                # Differences are taken in the smaller tail, which keeps them accurate.
+                chance = above[i] - above[j] if above[i] < below[j] else below[j] - below[i]
+                approval += mass[s] * chance
+    return approval
+
+
+@kernel
 def crossings(
     looks: Ints, cuts: Floats, labels: Labels, a: float, b: float, urn: float,
     probe_looks: Ints, probes: Floats,
@@ -111,6 +135,11 @@ def crossings(
     mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
     low = high = n = probe = 0
     for look in range(len(looks)):
+        group = looks[look] - n
+        if 0 < look == len(looks) - 1 and urn == 0 and group > _MOST_STEPPED and not len(probes):
+            stopping[look] = mass[low:high].sum()
+            approving[look] = _last_approval(mass, spare, low, high, group, a, b, cuts, labels)
+            break
         low, high = _advance(mass, spare, low, high, n, looks[look], a, b, urn)
         n = looks[look]
         if low == high:
