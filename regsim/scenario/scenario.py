@@ -21,7 +21,7 @@ from regsim.trials.beliefs import Hypotheses
 from regsim.trials.designs import Design, Fixed
 from regsim.trials.endpoints import Binary, Endpoint
 from regsim.trials.priors import Prior
-from regsim.trials.schema import MOST_PATIENTS, Model, Seed, Text, Whole
+from regsim.trials.schema import MOST_PATIENTS, Model, Prose, Seed, Text, Whole
 from regsim.trials.statistics.allocated import MOST_ALLOCATED
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
@@ -34,6 +34,8 @@ Named = TypeVar("Named", Regulator, Reader)
 
 class Scenario(Model):
     title: Text = "Untitled scenario"
+    description: Prose | None = None
+    """What it is about, for the page and reports. A blank line starts a paragraph."""
     rounds: Annotated[int, Field(ge=1, le=10_000_000), Whole] = 100
     seed: Seed = 1
     endpoint: Endpoint

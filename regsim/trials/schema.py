@@ -51,6 +51,7 @@ def _printable(text: str) -> str:
 
 
 Text = Annotated[str, Field(max_length=500), AfterValidator(_printable)]
+Prose = Annotated[str, Field(max_length=5000), AfterValidator(_printable)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(number)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(number)]
 Cost = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(number)]
