@@ -1,4 +1,5 @@
 from . import plots as plots
+from .api.assessing import assess as assess
 from .api.comparisons import compare as compare
 from .api.runs import run as run
 from .api.solving import penalty_curve as penalty_curve
@@ -61,5 +62,4 @@ from .trials.thresholds import Ratio as Ratio
 from .trials.thresholds import Successes as Successes
 from .trials.thresholds import Threshold as Threshold
 from .trials.thresholds import ZValue as ZValue
-from .views.assessment_notes import assess as assess
 from .views.reports import report as report

@@ -17,7 +17,9 @@ from regsim.assessment.published import Estimates, Published
 from regsim.assessment.samples import Samples, Summary
 from regsim.assessment.series import series_of
 from regsim.assessment.setting import Setting
+from regsim.assessment.shrinkage import shrunken_estimate
 from regsim.errors import InputError
+from regsim.scenario.effects import Effects
 from regsim.scenario.files import ScenarioLike
 from regsim.trials.beliefs import Belief
 from regsim.trials.endpoints import Binary, Endpoint, Normal, Rates, Survival
@@ -71,8 +73,11 @@ def assess(
     if not knows_side:
         endpoint = endpoint.but(better="either")
     either = endpoint.better == "either"
-    hypotheses = setting.hypotheses()
     evidence = _evidence(endpoint, read, setting, is_series)
+    effects = setting.effects(evidence)
+    hypotheses = setting.hypotheses(effects)
+    if hypotheses.weighted is not None:
+        evidence.statistic = evidence.statistic.against(hypotheses.weighted)
 
     judge = Judge(endpoint, hypotheses, knows_side, final)
     judgements: list[Judgement] = []
@@ -85,13 +90,16 @@ def assess(
             judgements += judge.of_trial(evidence, case)
 
     belief = Belief(evidence.statistic, hypotheses, either)
-    readers = Readers(setting, evidence, belief, either)
+    readers = Readers(setting, evidence, belief, _shows_an_effect(evidence, effects, either))
     for each in judgements:
         if knows_side:
             each.convinced = readers.convinced(each.p_design)
         else:
             each.convinced = dict.fromkeys(reader.name for reader in setting.readers)
 
+    shrunken = None
+    if effects is not None:
+        shrunken = shrunken_estimate(evidence, effects, logged=isinstance(endpoint, Survival))
     sides, whole = max(each.sides for each in judgements), _whole(read, is_series)
     return Assessment(
         title=Path(data).name if isinstance(data, str | PathLike) else "Your data",
@@ -99,6 +107,8 @@ def assess(
         endpoint=endpoint,
         baseline=setting.baseline,
         stakes=setting.stakes,
+        drugs=setting.drugs,
+        break_even=effects.pw if effects else setting.stakes.pw,
         readers=setting.readers,
         n=evidence.n,
         trials=len(evidence.sizes) if is_series else None,
@@ -106,6 +116,7 @@ def assess(
         sample_sds=[] if setting.yes_or_no else _sample_sds(whole),
         left_out=left_out,
         estimate=evidence.estimate,
+        shrunken=shrunken,
         null=evidence.null,
         better=endpoint.better if knows_side else None,
         direction=DIRECTIONS.get(evidence.sign),
@@ -159,7 +170,7 @@ def _evidence(endpoint: Endpoint, data: Data, setting: Setting, is_series: bool)
         return _of_estimates(endpoint, data, setting)
     if isinstance(endpoint, Survival):
         raise InputError("data: a survival endpoint takes a hazard ratio, as --estimate")
-    if endpoint.alternative is None:
+    if endpoint.alternative is None and setting.drugs is None:
         raise InputError("endpoint.alternative: is required")
     if isinstance(endpoint, Normal):
         _check_arms(data, endpoint, endpoint.arms)
@@ -191,11 +202,21 @@ def _of_estimates(
     else:
         of = "hazard ratio" if setting.declares_kind else "hazard or odds ratio"
     evidence = OfEstimates(endpoint, of, estimates, setting.baseline)
-    if endpoint.alternative is None:
+    if endpoint.alternative is None and setting.drugs is None:
         if not evidence.is_normal:
             raise InputError("endpoint.alternative: is required")
         evidence.without_ratio()
     return evidence
+
+
+def _shows_an_effect(evidence: Evidence, effects: Effects | None, either: bool) -> bool:
+    """Whether the estimate is on the better side of the null, or is that of a drug that works."""
+    direction = evidence.statistic.direction
+    if either:
+        return evidence.sign != 0
+    if effects and direction * (evidence.estimate.value - effects.worthwhile) > 0:
+        return True
+    return direction * evidence.sign > 0
 
 
 def _whole(data: Data, is_series: bool) -> Samples:

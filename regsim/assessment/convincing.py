@@ -13,7 +13,9 @@ OVERWHELMING = 600.0  # a log ratio that settles any reader's mind
 
 
 class Readers:
-    def __init__(self, setting: Setting, evidence: Evidence, belief: Belief, either: bool) -> None:
+    def __init__(
+        self, setting: Setting, evidence: Evidence, belief: Belief, shows_an_effect: bool
+    ) -> None:
         self._setting, self._evidence, self._belief = setting, evidence, belief
         self._log_factor = None
         self.posterior = None
@@ -23,17 +25,14 @@ class Readers:
             if not belief.follows_ratio:
                 self._log_factor = float(belief.log_factor(evidence.totals())[0])
             self.posterior = float(posterior(belief.prior, self._log_factor))
-        self._belief_prior = belief.prior
-        # A reader who stood at even odds beforehand is not convinced by data that say nothing.
-        toward_benefit = evidence.sign * evidence.statistic.direction
-        self._shows_an_effect = toward_benefit != 0 if either else toward_benefit > 0
+        self._shows_an_effect = shows_an_effect
 
     def convinced(self, p_design: float | None) -> dict[str, bool | None]:
         return {reader.name: self._view(reader, p_design) for reader in self._setting.readers}
 
     def _view(self, reader: Reader, p: float | None) -> bool | None:
         """None if the reader's answer turns on a figure that is missing."""
-        if not self._shows_an_effect:
+        if not self._shows_an_effect:  # harm convinces nobody, nor do data that say nothing
             return False
         asked_for_p = False
 
@@ -61,7 +60,7 @@ class Readers:
             log_lr=np.array([log_lr]),
             missing=zero,
             p_value=lambda: np.array([p_value()]),
-            prior=self._belief_prior,
+            prior=self._belief.prior,
             log_factor=np.array([log_factor]),
             harmful=np.zeros(1, np.bool_),
         )

@@ -55,13 +55,11 @@ class Evidence(ABC):
     def totals(self) -> Floats:
         return self.statistic.totals(self.statistics[-1:], self.sizes[-1:])
 
-    def updated(self, effects: Floats, chances: Floats) -> tuple[Floats, Floats]:
-        """Those of these effects that remain likely after the data, and their chances."""
+    def updated(self, effects: Floats, chances: Floats) -> Floats:
+        """The chances of these effects after the data."""
         (log_likelihood,) = self.statistic.log_likelihood(self.statistics[-1:], self.n, effects)
         with np.errstate(divide="ignore"):
-            chances = scipy.special.softmax(np.log(chances) + log_likelihood)
-        likely = chances > 1e-13
-        return effects[likely], chances[likely]
+            return scipy.special.softmax(np.log(chances) + log_likelihood)
 
     def p_nominal(self, sides: int) -> float:
         return self.tail(1) if sides == 1 else min(2 * self.tail(1), 2 * self.tail(-1), 1.0)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from regsim.scenario.drugs import Drugs
 from regsim.scenario.readers import Reader
 from regsim.scenario.stakes import Stakes
 from regsim.trials.arrays import Floats, Ints
@@ -77,7 +78,7 @@ class Judgement:
     regulator: str | None
     design: str | None
     rule: Design | None
-    """The design itself, at one of its sizes."""
+    """The design itself; at one of its sizes, where that matters."""
     threshold: ThresholdLike | None
     sides: int
     """Of the p-values here."""
@@ -116,6 +117,9 @@ class Assessment:
     baseline: float
     """With unknown sd, the mean that the endpoint's null of 0 stands for."""
     stakes: Stakes
+    drugs: Drugs | None
+    break_even: float
+    """P·W: the ratio at which approving breaks even."""
     readers: list[Reader]
     n: int
     trials: int | None
@@ -128,6 +132,8 @@ class Assessment:
     """Rows that were not used, by the reason why."""
     estimate: Estimate
     """Its interval takes the size as fixed."""
+    shrunken: Estimate | None
+    """With `[drugs]`, the posterior mean and the central 95% of the posterior."""
     null: float
     """On the scale of the estimate."""
     better: Side | None

@@ -2,9 +2,9 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,13 +50,19 @@ class Judge:
         prior = self.endpoint.alternative
         return self.endpoint.sides(threshold) if isinstance(prior, Prior) else 2
 
-    def of_trial(self, evidence: Evidence, case: Case) -> Iterator[Judgement]:
-        """One for each size of the design that these data could belong to."""
+    def of_trial(self, evidence: Evidence, case: Case) -> list[Judgement]:
+        """One for each size of the design that these data could belong to, if the size matters."""
+        judgements = []
         for design in _possible_sizes(case.design, evidence.n):
             with naming(f"designs.{case.name}" if case.name else "threshold"):
                 found = self._blank(evidence, case, design)
                 self._judge(found, evidence, case)
-            yield found
+            judgements.append(found)
+        *smaller, largest = judgements
+        if smaller and all(_findings(each) == _findings(largest) for each in smaller):
+            largest.rule = case.design
+            return [largest]
+        return judgements
 
     def of_series(self, pooled: Evidence, trials: Iterable[Evidence], case: Case) -> Judgement:
         """A ratio or a posterior judges the pooled data; a demand for several wins, each trial."""
@@ -166,6 +172,10 @@ def _goal(found: Judgement, planned: Trial) -> Region | None:
         with suppress(NoRatioError):
             return planned.region(found.threshold)
     return None
+
+
+def _findings(found: Judgement) -> Judgement:
+    return replace(found, rule=None, boundary=None)
 
 
 def _possible_sizes(design: Design | None, n: int) -> list[Design | None]:

@@ -141,7 +141,7 @@ def conditional_power(evidence: Evidence, trial: Trial, boundary: Boundary) -> f
         tables = evidence.statistic
         chances = tables.crossings_from(rest, tables.alternative, now, evidence.n)
         return min(float(chances.approving.sum()), 1.0)
-    effects, weights = _alternative_now(evidence, boundary)
+    effects, weights = _alternative_now(evidence, trial, boundary)
     if isinstance(evidence, NearlyNormal):
         information, (_, cuts, labels), score = in_scores(evidence, rest)
         to_come = information - evidence.scores.scale.information(evidence.sizes[-1:])
@@ -152,12 +152,17 @@ def conditional_power(evidence: Evidence, trial: Trial, boundary: Boundary) -> f
     return min(float(weights @ approving.sum(axis=1)), 1.0)
 
 
-def _alternative_now(evidence: Evidence, boundary: Boundary) -> tuple[Floats, Floats]:
+def _alternative_now(evidence: Evidence, trial: Trial, boundary: Boundary) -> tuple[Floats, Floats]:
     """Effects, and the chance of each given the alternative and the data so far."""
     alternative = evidence.statistic.alternative
     if isinstance(alternative, Prior):
-        return evidence.updated(*evidence.statistic.quadrature(boundary, alternative))
-    if isinstance(alternative, Contrast):
-        effects, works, weights = alternative
-        return evidence.updated(effects[works], weights[works])
-    return np.array([alternative]), np.ones(1)
+        effects, chances = evidence.statistic.quadrature(boundary, alternative)
+    elif isinstance(alternative, Contrast):
+        assert trial.hypotheses is not None
+        effects, works, chances = trial.hypotheses.plain or alternative
+        effects, chances = effects[works], chances[works]
+    else:
+        return np.array([alternative]), np.ones(1)
+    chances = evidence.updated(effects, chances)
+    likely = chances > 1e-13
+    return effects[likely], chances[likely]

@@ -4,11 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from regsim.assessment.evidence import Evidence, NearlyNormal
 from regsim.assessment.published import Estimates
 from regsim.assessment.samples import Samples
 from regsim.errors import InputError, naming, unknown
 from regsim.game.game import Game
 from regsim.game.policies import Policies
+from regsim.scenario.drugs import Drugs
+from regsim.scenario.effects import Effects
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader
 from regsim.scenario.stakes import Stakes
@@ -19,6 +24,7 @@ from regsim.trials.priors import Prior
 from regsim.trials.schema import checked, number
 from regsim.trials.simulation import check_threshold
 from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.statistics.scores import Scores
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 
 EVEN_STAKES = Stakes(prior_effective=0.5, loss_ratio=1)
@@ -108,9 +114,26 @@ class Setting:
             return True
         return "better" in endpoint.model_fields_set
 
-    def hypotheses(self) -> Hypotheses:
-        if self.stakes.prior_effective is None:
-            raise InputError("scenario: assess needs one alternative, not [drugs]")
+    @property
+    def drugs(self) -> Drugs | None:
+        return self._scenario.drugs if self._scenario else None
+
+    def effects(self, evidence: Evidence) -> Effects | None:
+        """With `[drugs]`, the table of effects, fine enough for the quantiles of a posterior."""
+        if self._scenario is None or self.drugs is None:
+            return None
+        patients = float(evidence.n)
+        if isinstance(evidence, NearlyNormal):  # a published error may be smaller than n implies
+            planned = self._scenario.endpoint.statistic()
+            assert isinstance(planned, Scores)
+            held = evidence.scores.scale.information(evidence.sizes[-1:])[0]
+            patients = max(patients, 1000 * held / planned.scale.information(np.array([1000]))[0])
+        return self._scenario.effects(int(min(16 * patients, 1e12)), evidence.estimate.value)
+
+    def hypotheses(self, effects: Effects | None) -> Hypotheses:
+        if effects is not None:
+            return effects.hypotheses
+        assert self.stakes.prior_effective is not None
         return Hypotheses(self.stakes.prior_effective)
 
     def cases(self) -> list[Case]:

@@ -89,11 +89,11 @@ def _thresholds(panel: Axes, found: Assessment) -> Key:
         if each.stops_at:
             line = panel.axvline(each.stops_at, color=colour, ls=":")
             key[f"stop at {each.stops_at:,}{whose}"] = line
-    if all(each.threshold is None for each in found.judgements) and found.better is not None:
-        pw = found.stakes.pw
-        if found.endpoint.sides() == 1 or found.better == "either":
-            line = panel.axhline(math.log(pw), color=GREY, ls="--")
-            key[f"the ratio at which approval breaks even: {pw:.3g}"] = line
+    # A two-sided ratio counts harm too, so no one value of it breaks even.
+    decides = found.better == "either" or (found.better and found.endpoint.sides() == 1)
+    if decides and all(each.threshold is None for each in found.judgements):
+        line = panel.axhline(math.log(found.break_even), color=GREY, ls="--")
+        key[f"the ratio at which approval breaks even: {found.break_even:.3g}"] = line
     return key
 
 

@@ -51,9 +51,10 @@ class Effects:
 
     def __init__(
         self, endpoint: Endpoint, stakes: Stakes, drugs: Drugs | None, truth: Truth | None,
-        patients: int,
+        patients: int, near: float | None = None,
     ) -> None:  # fmt: skip
         self._endpoint, self._patients = endpoint, patients
+        self._observed = [] if near is None else [near]
         self.worthwhile = (
             endpoint.null if not drugs or drugs.worthwhile is None else drugs.worthwhile
         )
@@ -169,7 +170,7 @@ class Effects:
         extremes = np.array([spread.extremes() for spread in spreads])
         breaks = self._endpoint.statistic().breaks(
             self._patients,
-            anchors=[self.worthwhile, self._endpoint.null],
+            anchors=[self.worthwhile, self._endpoint.null, *self._observed],
             extremes=np.array([extremes.min(), extremes.max()]),
         )
         edges, nodes, chances = mixture_nodes(spreads, [s.chance for s in sources], breaks)

@@ -216,10 +216,13 @@ class Scenario(Model):
         pilots = [sponsor.pilot for sponsor in self.sponsors if sponsor.pilot < math.inf]
         return min(largest + int(max(pilots, default=0)), MOST_PATIENTS)
 
-    def effects(self, patients: int = 2) -> Effects:
-        """The table of effects, fine enough for the scenario's trials and for `patients`."""
+    def effects(self, patients: int = 2, near: float | None = None) -> Effects:
+        """The table of effects, fine enough for the scenario's trials and for `patients`.
+
+        It is finest where verdicts turn, and `near` an effect that was observed.
+        """
         patients = max(patients, self.most_patients)
-        return Effects(self.endpoint, self.stakes, self.drugs, self.truth, patients)
+        return Effects(self.endpoint, self.stakes, self.drugs, self.truth, patients, near)
 
     def trials(self, design: Design, hypotheses: Hypotheses) -> list[Trial]:
         """A trial for each of a design's sizes."""

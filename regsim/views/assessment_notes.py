@@ -1,16 +1,11 @@
 """The notes and caveats of an assessment, in words."""
 
-from collections.abc import Callable, Iterator
-from functools import wraps
-from typing import ParamSpec
+from collections.abc import Iterator
 
-from regsim.assessment import assessing
 from regsim.assessment.findings import Assessment, Judgement, NoRatio, Reason, Remark
 from regsim.assessment.sequential import is_counted_exactly
 from regsim.trials.endpoints import Normal, Rates
 from regsim.trials.thresholds import as_threshold
-
-Arguments = ParamSpec("Arguments")
 
 MOST_SD_RATIO = 1.25  # of the sample's sd to one that was declared, before it is pointed out
 NO_RATIO: dict[NoRatio, str] = {
@@ -44,19 +39,12 @@ REMARKS: dict[Reason, str] = {
 }
 
 
-def _with_notes(find: Callable[Arguments, Assessment]) -> Callable[Arguments, Assessment]:
-    @wraps(find)
-    def worded(*arguments: Arguments.args, **more: Arguments.kwargs) -> Assessment:
-        found = find(*arguments, **more)
-        for each in found.judgements:
-            each.note = "; ".join(_remark(remark, each, found) for remark in each.remarks) or None
-        found.caveats = list(dict.fromkeys(_caveats(found)))
-        return found
-
-    return worded
+def note_of(judgement: Judgement, found: Assessment) -> str | None:
+    return "; ".join(_remark(remark, judgement, found) for remark in judgement.remarks) or None
 
 
-assess = _with_notes(assessing.assess)
+def caveats_of_assessment(found: Assessment) -> list[str]:
+    return list(dict.fromkeys(_caveats(found)))
 
 
 def _remark(remark: Remark, judgement: Judgement, found: Assessment) -> str:
@@ -79,6 +67,11 @@ def _caveats(found: Assessment) -> Iterator[str]:
         yield f"The figures take {of} as normal, with a known standard error."
     if found.trials and found.trials > 1:
         yield "The pooled estimate and its p-value assume one effect in all the trials."
+    if found.drugs and found.shrunken is None:
+        yield (
+            "These data lie beyond every effect that the scenario's drugs have, so there is no "
+            "shrunken estimate, and the ratio is a rough one. Check that the units are the same."
+        )
     if isinstance(endpoint, Normal) and endpoint.sd != "unknown":
         largest = max(found.sample_sds, default=0)
         if largest > MOST_SD_RATIO * endpoint.sd:

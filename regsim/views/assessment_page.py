@@ -12,6 +12,7 @@ from regsim.scenario.files import as_table
 from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader, Sceptic
 from regsim.trials.designs import Design, Free, Inverse, Target
 from regsim.views.assessment_sentences import (
+    chance_text,
     design_label,
     has_several_regulators,
     interval_text,
@@ -24,7 +25,7 @@ from regsim.views.assessment_sentences import (
 )
 from regsim.views.assessments import assessment_view
 from regsim.views.sections import Section
-from regsim.views.wording import count, listed, percent, threshold_text
+from regsim.views.wording import listed, percent, threshold_text
 
 MOST_LOOKS_NAMED = 8
 
@@ -32,7 +33,7 @@ MOST_LOOKS_NAMED = 8
 def assessment_page(found: Assessment) -> dict[str, Any]:
     data, evidence, *rest = assessment_view(found)
     designs = Section("The designs", sentences=list(dict.fromkeys(_designs(found))))
-    settings = as_table({"endpoint": found.endpoint, "stakes": found.stakes})
+    settings = as_table({"endpoint": found.endpoint, "stakes": found.stakes, "drugs": found.drugs})
     if found.better is None:
         del settings["endpoint"]["better"]
     if found.baseline:
@@ -60,6 +61,9 @@ def _finding(found: Assessment) -> Iterator[str]:
 
 def _weight_of_evidence(found: Assessment) -> Iterator[str]:
     if found.log_lr is None or found.no_ratio:
+        return
+    if found.posterior is not None and found.drugs:
+        yield f"The chance that the drug works is now {chance_text(found.posterior)}."
         return
     factor = ratio_text(abs(found.log_lr))
     if found.log_lr <= 0:
@@ -105,6 +109,8 @@ def _rule(design: Design, unit: str) -> str:
     when = f"looks at the data after {listed(f'{n:,}' for n in looks[:MOST_LOOKS_NAMED])} {unit}"
     if len(looks) > MOST_LOOKS_NAMED:
         when = f"looks at the data {len(looks):,} times, from {looks[0]:,} to {sizes[-1]} {unit}"
+    if len(sizes) > 1:
+        when += f" (the sponsor chooses the last from {listed(sizes)})"
     if isinstance(design, Free):
         return f"{when}, and stops whenever that is best for the sponsor"
     if not isinstance(design, Target):
@@ -119,6 +125,8 @@ def _caption(found: Assessment) -> str:
         return f"The {found.estimate.of} and its 95% interval, against the null."
     accrued = " as it accrued" if found.series or found.path else ""
     favoured = "an effect of either sign" if found.endpoint.sides() == 2 else "the alternative"
+    if found.drugs:
+        favoured = "a drug that works"
     text = f"The evidence{accrued}, on a log scale. Above 0, the data favour {favoured}."
     if any(each.boundary for each in found.judgements):
         text += " A threshold that changes from look to look is marked at each, as a ratio."
@@ -129,12 +137,14 @@ def _caption(found: Assessment) -> str:
 
 def _terms(found: Assessment) -> Iterator[str]:
     judgements = found.judgements
+    alternative = "" if found.drugs else ", and the alternative that of a drug that works"
     yield (
-        "The null is the effect of a useless drug, and the alternative that of a drug that works. "
-        "A threshold is the evidence that a regulator asks for, and a design is the rule by which "
-        "a trial stops."
+        f"The null is the effect of a useless drug{alternative}. A threshold is the evidence that "
+        "a regulator asks for, and a design is the rule by which a trial stops."
     )
-    if not found.no_ratio:
+    if found.drugs:
+        yield from _terms_of_drugs(found)
+    elif not found.no_ratio:
         yield (
             f"The {ratio_name(found)} is how many times likelier these data are under the "
             "alternative than under the null, and log_lr is its natural log. It is the same under "
@@ -157,23 +167,38 @@ def _terms(found: Assessment) -> Iterator[str]:
     if any(each.conditional_power is not None for each in judgements):
         yield (
             "Conditional power is the chance that the trial wins at one of its planned later "
-            "looks, given the data so far, if the alternative holds."
+            "looks, given the data so far, if the drug has the effect that was hoped for."
         )
     if found.series:
+        useless = "On average over the drugs that do not work" if found.drugs else "Under the null"
         yield (
             "Capital is what a stake of 1, bet against the null, has become after each trial. It "
-            f"is the {ratio_name(found)} of all the trials so far. If the drug is useless, its "
-            "chance of ever reaching 20 is at most 1 in 20; the dynamic p-value is that bound for "
-            "its peak."
+            f"is the {ratio_name(found)} of all the trials so far. {useless}, its chance of ever "
+            "reaching 20 is at most 1 in 20; the dynamic p-value is that bound for its peak."
         )
     if found.better is not None:
         yield " ".join(_readers(found))
 
 
+def _terms_of_drugs(found: Assessment) -> Iterator[str]:
+    weighted = ""
+    if found.drugs and found.drugs.utility == "proportional":
+        weighted = ", with each effect weighted by what its approval would gain or lose"
+    yield (
+        f"The {ratio_name(found)} is how many times likelier these data are among drugs that work "
+        f"than among the others{weighted}. Its natural log is log_lr. The posterior is the plain "
+        f"chance that this drug works, as {percent(found.prior)} of new drugs do."
+    )
+    yield (
+        "A striking result owes something to luck. The shrunken estimate is the effect to expect, "
+        "given both the data and the effects that new drugs have. It holds under any design."
+    )
+
+
 def _readers(found: Assessment) -> Iterator[str]:
     yield (
-        f"{count(len(found.readers), 'reader')} stand for ways of reading a trial. The loss ratio "
-        "is how many good approvals it takes to make up for one bad one."
+        "Each reader stands for a way of reading a trial. The loss ratio is how many good "
+        "approvals it takes to make up for one bad one."
     )
     for reader in found.readers:
         yield f"The reader {reader.name} {_standard(reader, found.stakes.loss_ratio)}."

@@ -41,8 +41,10 @@ def interval_text(estimate: Estimate) -> str:
 
 
 def ratio_name(found: Assessment) -> str:
-    numeric = isinstance(found.endpoint.alternative, float)
-    return "likelihood ratio" if numeric or found.log_lr is None else "Bayes factor"
+    if found.drugs and found.drugs.utility == "proportional":
+        return "stake-weighted ratio"
+    composite = found.drugs or isinstance(found.endpoint.alternative, Prior)
+    return "Bayes factor" if composite else "likelihood ratio"
 
 
 def unit_of_size(found: Assessment) -> str:
@@ -112,13 +114,17 @@ def the_hypotheses(found: Assessment) -> str:
             f"{endpoint.null:.4g}, and the alternative {_alternative(endpoint)}."
         )
     null = f"The null is a {found.estimate.of} of {found.null:.6g}"
+    if found.drugs:
+        worthwhile = endpoint.null if found.drugs.worthwhile is None else found.drugs.worthwhile
+        return (
+            f"{null}. New drugs' effects are spread as the scenario says, and a drug works if its "
+            f"{found.estimate.of} is {found.better} than {worthwhile:.6g}.{_known_sd(found)}"
+        )
     if endpoint.alternative is None:
         return f"{null}."
     text = f"{null}, and the alternative {_alternative(endpoint)}"
-    if not isinstance(endpoint, Normal):
-        return f"{text}."
-    if endpoint.sd != "unknown":
-        return f"{text}. The sd is taken as {endpoint.sd:.4g}." if found.arms else f"{text}."
+    if not isinstance(endpoint, Normal) or endpoint.sd != "unknown":
+        return f"{text}.{_known_sd(found)}"
     text += ", in standard deviations from it."
     if isinstance(endpoint.alternative, float) and found.sample_sds:
         sd = math.hypot(*found.sample_sds) / math.sqrt(len(found.sample_sds))
@@ -127,6 +133,12 @@ def the_hypotheses(found: Assessment) -> str:
             "it in those, give the sd."
         )
     return text
+
+
+def _known_sd(found: Assessment) -> str:
+    if isinstance(found.endpoint, Normal) and found.arms:
+        return f" The sd is taken as {found.endpoint.sd:.4g}."
+    return ""
 
 
 def _alternative(endpoint: Endpoint) -> str:

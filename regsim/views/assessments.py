@@ -58,6 +58,8 @@ def _evidence(found: Assessment) -> Iterator[Row]:
     for each in found.judgements:
         if each.adjusted:
             yield _estimate(under("adjusted", each), each.adjusted)
+    if found.shrunken:
+        yield _estimate("shrunken", found.shrunken)
     if found.no_ratio == "unequal variances":
         yield _row(ratio_name(found), "none", "it assumes equal variances; see the notes")
     elif found.log_lr is not None:
@@ -70,7 +72,8 @@ def _evidence(found: Assessment) -> Iterator[Row]:
     yield _row("p_nominal", p_text(found.p_nominal), detail)
     for each in found.judgements:
         if each.conditional_power is not None:
-            detail = "that this trial wins at a later look, under the alternative"
+            given = "if the drug works" if found.drugs else "under the alternative"
+            detail = f"that this trial wins at a later look, {given}"
             yield _row(
                 under("conditional power", each), chance_text(each.conditional_power), detail
             )

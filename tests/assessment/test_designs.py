@@ -244,6 +244,8 @@ def test_a_list_of_sizes_is_judged_at_each_that_could_be_meant():
         (150, False),
     ]
     assert found.approved is None
+    (alike,) = rs.assess(data, endpoint, rs.Target(max_n=[100, 150], looks=3), {"z": 2}).judgements
+    assert alike.approved
 
 
 def test_a_design_that_can_be_steered_implies_no_p_value():

@@ -144,3 +144,35 @@ def test_a_report_replaces_its_own_page_but_not_the_users(tmp_path, monkeypatch)
 def test_a_bare_table_is_not_reported():
     with pytest.raises(rs.InputError, match="not a DataFrame"):
         rs.report(rs.compare(short("mixed")))
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "phrases"),
+    [
+        (
+            "indo_rct",
+            {"outcome": "pancreatitis", "arm": "arm", "treated": "indomethacin"}
+            | {"design": rs.Target(max_n=900, looks=[400, 602]), "threshold": {"p": 0.005}},
+            ["pancreatitis", "(placebo) 52 of 307", "after 400, 602 and 900", "p_design is the"],
+        ),
+        (
+            "magnesium",
+            {"counts": ["deaths_treated", "n_treated", "deaths_control", "n_control"]},
+            ["from Morton to ISIS-4", "Capital is what", "bettor is convinced when"],
+        ),
+    ],
+)
+def test_an_assessment_stands_alone(tmp_path, data, arguments, phrases):
+    found = rs.assess(data, rs.Rates(null=0.1, alternative=0.05), **arguments)
+    text = " ".join(Page(rs.report(found, tmp_path / "page.html")).text_of("p"))
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+def test_a_spending_rule_is_drawn_look_by_look():
+    design, endpoint = rs.Target(max_n=300, looks=3), rs.Normal(null=0, alternative=0.3, sd=1)
+    rule = rs.Spending(alpha=0.025, spending="obrien-fleming")
+    (panel,) = rs.plots.evidence(rs.assess({"n": 100, "mean": 0.1}, endpoint, design, rule)).axes
+    (marks,) = (line for line in panel.lines if len(line.get_xdata()) == 3)
+    n, z = design.schedule(), rs.evaluate(design, endpoint, rule).critical
+    assert marks.get_ydata() == pytest.approx(0.3 * z * n**0.5 - 0.045 * n)
+    assert marks.get_linestyle() == "None"
