@@ -76,8 +76,7 @@ def assess(
     evidence = _evidence(endpoint, read, setting, is_series)
     effects = setting.effects(evidence)
     hypotheses = setting.hypotheses(effects)
-    if hypotheses.weighted is not None:
-        evidence.statistic = evidence.statistic.against(hypotheses.weighted)
+    evidence.weigh(hypotheses)
 
     judge = Judge(endpoint, hypotheses, knows_side, final)
     judgements: list[Judgement] = []

@@ -10,6 +10,7 @@ import scipy
 from regsim.assessment.findings import Estimate, NoRatio
 from regsim.assessment.samples import MISS
 from regsim.trials.arrays import Floats, Ints
+from regsim.trials.beliefs import Hypotheses
 from regsim.trials.boundary import Boundary
 from regsim.trials.statistics.scores import Scores
 from regsim.trials.statistics.statistic import Statistic
@@ -39,6 +40,11 @@ class Evidence(ABC):
     @property
     @abstractmethod
     def estimate(self) -> Estimate: ...
+
+    def weigh(self, hypotheses: Hypotheses) -> None:
+        """With a spread of effects, the ratio is that of the drugs that work to the others."""
+        if hypotheses.weighted is not None:
+            self.statistic = self.statistic.against(hypotheses.weighted)
 
     def log_lrs(self, steps: Ints) -> Floats:
         """The log ratio at these steps. It is 0 until there is a statistic."""

@@ -84,6 +84,7 @@ class Judge:
         threshold, number = as_threshold(case.threshold), 0
         single = case._replace(threshold=threshold.but(trials=1))
         for number, evidence in enumerate(trials, start=1):
+            evidence.weigh(self.hypotheses)
             verdicts = {each.approved for each in self.of_trial(evidence, single)}
             if verdicts == {False}:
                 found.approved = False

@@ -147,6 +147,11 @@ class Setting:
             raise unknown("design", design, scenario.designs)
         if scenario is None or not isinstance(design, str | None):
             design = None if design is None else Design.parse(design, "design")
+            if design is not None and design.personal and self.drugs:
+                raise InputError(
+                    f"design: with [drugs], the {design.kind} design depends on the sponsors, so "
+                    "put it in the scenario and give its name"
+                )
             if design is not None and threshold is not None:
                 with naming("threshold"):
                     design.check_threshold(as_threshold(threshold))

@@ -114,30 +114,36 @@ def _p_design(
     """The stage-wise p-value, and its standard error."""
     if len(boundary.looks) == 1:
         return evidence.p_nominal(sides), 0.0
-    look = boundary.looks.searchsorted([evidence.n])
     if isinstance(evidence, OfEvents):
-        return _p_of_table(evidence, trial, boundary, look, sides), 0.0
-    ordering = StagewiseOrdering(trial, boundary)
+        return _p_of_table(evidence, trial, boundary, sides), 0.0
+    ordering, look = StagewiseOrdering(trial, boundary), boundary.looks.searchsorted([evidence.n])
     p = float(ordering.p_values(look, evidence.statistics[-1:], sides)[0])
     if trial.is_exact:
         return p, 0.0
     return p, float(sides * share_se(p / sides, DEFAULT_SAMPLING.for_trial(trial).trials))
 
 
-def _p_of_table(
-    evidence: OfEvents, trial: Trial, boundary: Boundary, look: Ints, sides: int
-) -> float:
-    if look[0] == 0:  # no look came before, so the test itself gives the order
-        return evidence.p_nominal(sides)
+def _p_of_table(evidence: OfEvents, trial: Trial, boundary: Boundary, sides: int) -> float:
+    nominal, table = evidence.p_nominal(sides), evidence.statistics[-1]
     boundary = ending_at(boundary, evidence.n)  # later looks would only add tables to count
+    if len(boundary.looks) == 1:
+        return nominal
 
-    def p_value(statistic: Statistic, rule: Boundary, value: float) -> float:
-        watched = with_looks(trial, rule.looks)
+    def stagewise(statistic: Statistic, rule: Boundary, value: float) -> float:
+        watched, last = with_looks(trial, rule.looks), np.array([len(rule.looks) - 1])
         watched.statistic = statistic
-        return float(StagewiseOrdering(watched, rule).p_values(look, np.array([value]), sides)[0])
+        return float(StagewiseOrdering(watched, rule).p_values(last, np.array([value]), sides)[0])
 
     if not is_counted_exactly(trial.endpoint, trial.design):
         _, on_scores, score = in_scores(evidence, boundary)
-        return p_value(evidence.scores, on_scores, score)
-    # The chances depend on the control rate, and the one that was planned for may be far off.
-    return max(p_value(each, boundary, evidence.statistics[-1]) for each in evidence.nulls())
+        return stagewise(evidence.scores, on_scores, score)
+
+    def at_control_rate(tables: Tables) -> float:
+        # An exact test's p-value exceeds the chance of such a table. Looking early must not be a
+        # way to shed that excess, so it is kept.
+        one_look = Boundary.to_the_end(boundary.looks[-1:])
+        excess = max(nominal - stagewise(tables, one_look, table), 0)
+        return min(stagewise(tables, boundary, table) + excess, 1.0)
+
+    # The control rate that was planned for may be far off.
+    return max(map(at_control_rate, evidence.nulls()))

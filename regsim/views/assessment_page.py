@@ -87,6 +87,8 @@ def _decision(each: Judgement, found: Assessment) -> str:
     decided = ""
     if each.p is not None and each.p_needed:
         decided = f" Here p is {p_text(each.p)}, and at most {p_text(each.p_needed)} wins."
+    if each.conditional_power and not each.approved:
+        decided += " The trial can still win at a later look."
     return f"{who} {verdict}{under}, where it asks for {asked}.{decided}"
 
 

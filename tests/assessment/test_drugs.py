@@ -94,3 +94,13 @@ def test_data_beyond_the_spread_have_no_shrunken_estimate():
     found = rs.assess({"n": 100, "mean": 25}, scenario=scenario(NORMAL, BELL))
     assert found.shrunken is None
     assert "units" in found.caveats[0]
+
+
+def test_each_of_two_trials_is_judged_against_the_spread():
+    trials = pd.DataFrame({"n": [90, 100], "estimate": [0.3, 0.25], "se": 0.1})
+    twice = {"posterior": 0.99, "trials": 2}
+    assert updated(0.25, 0.1).sf(0) > 0.99 > updated(0.2, 0.1).sf(0)
+    for second, approved in ((0.25, True), (0.2, False)):
+        trials.loc[1, "estimate"] = second
+        found = rs.assess(trials, threshold=twice, scenario=scenario(NORMAL, BELL))
+        assert found.approved is approved

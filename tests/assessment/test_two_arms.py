@@ -122,11 +122,12 @@ def test_p_design_does_not_rest_on_a_control_rate_that_the_data_belie():
             step[t, c] * (step * extreme[t : t + 9, c : c + 9]).sum()
             for t, c in np.argwhere(~stops)
         )
-        return step[stops].sum() + later
+        one_look = np.outer(*[stats.binom.pmf(range(17), 16, rate)] * 2)[extreme].sum()
+        return fisher(12, 5, 16) + step[stops].sum() + later - one_look
 
     found = rs.assess({"n": [16, 16], "successes": [12, 5]}, *TWO_LOOKS)
     assert found.p_design == approx(p_value(17.5 / 33))
-    assert found.p_design > 100 * p_value(0.05)
+    assert found.p_design > 1.2 * p_value(0.05) > found.p_nominal
 
 
 def test_conditional_power_counts_every_table_to_come():
