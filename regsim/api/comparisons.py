@@ -8,7 +8,7 @@ import pyarrow as pa
 from regsim.api.solving import solved
 from regsim.game.game import Game
 from regsim.game.outcome import RATES
-from regsim.game.solution import Solution
+from regsim.game.solution import Solution, schedule_rows
 from regsim.market.log import TABLES, Log, named
 from regsim.market.paired import PairedMarkets
 from regsim.market.tally import Tally
@@ -53,6 +53,8 @@ def comparison(
             markets = PairedMarkets(policies, solution.policies, keep)
         sink.put("comparison", _table(scenario, solution, markets))
         sink.put("thresholds", _thresholds(scenario, solution, markets))
+        if solution.schedules:
+            sink.put("schedules", pd.DataFrame(schedule_rows(solution)))
         tables = {policy: tally.tables() for policy, tally in markets.tallies.items()}
         for name in ("choices", "readers", "calibration"):
             by_policy = pd.concat({p: each[name] for p, each in tables.items()}, names=["policy"])

@@ -83,7 +83,7 @@ def solve(
 ) -> None:
     """Find the best thresholds, and say whether a penalty pays.
 
-    --plot draws utility against LR_t, or with --sensitivity a tornado plot.
+    --plot draws utility against LR_t; with schedules, those; with --sensitivity, a tornado.
     """
     import regsim
     from regsim.views.solutions import solution_view
@@ -93,6 +93,8 @@ def solve(
     solution = regsim.solve(scenario, sensitivity=sensitivity)
     if plot and solution.sensitivity:
         regsim.plots.save(regsim.plots.tornado(solution.sensitivity), plot)
+    elif plot and solution.schedules:
+        regsim.plots.save(regsim.plots.schedules(solution), plot)
     elif plot:
         regsim.plots.save(regsim.plots.penalty(regsim.penalty_curve(scenario)), plot)
     present(scenario.title, solution, lambda: solution_view(solution), json, plot)

@@ -7,6 +7,7 @@ import numpy as np
 
 from regsim.game.response import INDIFFERENCE
 from regsim.game.sponsor_types import SponsorTypes
+from regsim.game.weights import APPROVAL, Weights, weighted_sums
 from regsim.scenario.effects import Effects
 from regsim.scenario.scenario import Scenario
 from regsim.trials.arrays import Bools, Floats, Ints
@@ -22,9 +23,6 @@ from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 
-APPROVAL, PATIENTS, TRIALS = range(3)
-"""The events of a drug's programme, in the order of a Payoff's weights on them."""
-
 
 class Plan(NamedTuple):
     """How a sponsor means to run a design."""
@@ -38,10 +36,9 @@ class Plan(NamedTuple):
 
 
 class Actions:
-    """One design's actions. Their *events* are by [rule][size][event][effect].
+    """One design's actions. Their events are by [rule][size][event][effect].
 
-    The events are the chance of approval, the expected patients and the expected trials. They
-    depend on the threshold, so they are worked out on demand, and remembered.
+    Those depend on the threshold, so they are worked out on demand, and remembered.
     """
 
     def __init__(
@@ -138,15 +135,14 @@ class Actions:
                 events[rule, size] = found.approval, found.expected_n, found.expected_trials
         return events
 
-    def expected(self, weights: Floats, events: Floats) -> Floats:
-        """By [type][size], the payoff that has these `SponsorTypes.weights`.
+    def expected(self, weights: Weights, events: Floats) -> Floats:
+        """By [type][size], the payoff that has these weights.
 
-        Axes that come before those of `events` come before these too.
+        Several tables of events may come at once, on a leading axis, which the result keeps.
         """
-        weights, events = weights.reshape(len(weights), -1), events.reshape(*events.shape[:-2], -1)
-        if len(self.planners) == 1:
-            return weights @ events[..., 0, :, :].swapaxes(-1, -2)
-        return np.vecdot(weights[:, None], events[..., self.rule_of, :, :])
+        if events.ndim == 4:
+            return weighted_sums(*weights, events[None], self.rule_of)[0]
+        return weighted_sums(*weights, events, self.rule_of)
 
     def available(self, events: Floats) -> Bools:
         """By [type][size]. Nobody runs a trial that cannot be approved."""

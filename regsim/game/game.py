@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regsim.game.actions import APPROVAL, Actions
+from regsim.game.actions import Actions
 from regsim.game.response import best_response
 from regsim.game.sponsor_types import SponsorTypes
+from regsim.game.weights import APPROVAL, Weights
 from regsim.scenario.policies import Thresholds
 from regsim.scenario.regulators import Submissions
 from regsim.scenario.scenario import Scenario
@@ -87,7 +88,7 @@ class Game:
             menu[: len(actions)] = actions
         return menus
 
-    def weights(self, payoff: Payoff, chances: Floats) -> Floats:
+    def weights(self, payoff: Payoff, chances: Floats) -> Weights:
         """The weights of a payoff per drug, when effects have these chances."""
         return self.types.weights(lambda _: payoff, self.types.likelihood * chances)
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from regsim.game.actions import APPROVAL
 from regsim.game.game import Game
 from regsim.game.objective import SEARCH_SAMPLE
 from regsim.game.search import BAN
+from regsim.game.weights import APPROVAL
 from regsim.trials.arrays import Floats
 
 AROUND_PW = (-40, -10, -3, -1, 0, 0.25, 0.5, 1, 2, 4, 10, 40)
@@ -32,8 +32,10 @@ def ladder(game: Game, rungs: int) -> Floats:
         values = np.array(sorted(found))
         stretched = np.arcsinh(values - centre)
         changes = abs(np.diff([found[value] for value in values.tolist()], axis=0)).max(axis=1)
-        # On counts a chance may jump, so a narrow gap has to count for less.
-        widest = (changes * np.sqrt(np.diff(stretched))).argmax()
+        # Thresholds that pass most useless drugs seldom pay. And on counts a chance may jump, so a
+        # narrow gap has to count for less.
+        useless = np.array([found[value][::2].min() for value in values[1:].tolist()])
+        widest = (changes * np.cos(useless) ** 8 * np.sqrt(np.diff(stretched))).argmax()
         middle = centre + math.sinh(stretched[widest : widest + 2].mean())
         if middle in found or not changes.any():
             break

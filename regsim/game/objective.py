@@ -47,12 +47,13 @@ class Precision:
     def margins(self) -> Floats:
         """By type, how much better an action must look for the sponsor to be sure to take it."""
         game = self._game
-        variances = np.zeros(game.types.count)
+        variances, (worth, cohort, beliefs) = np.zeros(game.types.count), game.sponsor_weights
         for actions in self._simulated:
             for row in np.flatnonzero(actions.on_menu & ~game.types.is_node):
                 plan = Plan(game.pw, rule=actions.rule_of[row])
                 found = actions.characteristics(plan, game.pw, SEARCH_SAMPLE)
-                variances[row] += found.standard_error(*game.sponsor_weights[row]) ** 2
+                weights = worth[cohort[row]] * beliefs[row]
+                variances[row] += found.standard_error(*weights) ** 2
         return 3 * np.sqrt(variances)
 
 
@@ -73,16 +74,17 @@ class Objective:
     def gains(self, response: Response) -> Floats:
         return response.offers.real_gain if self.informed else response.offers.gain
 
-    def worth(
-        self, thresholds: Thresholds, response: Response | None = None, cautious: bool = True
-    ) -> float:
-        """Minus infinity past the limit.
-
-        If `cautious`, a sponsor whose choice a simulation leaves open takes the worse action.
-        """
-        if self.limit is not None and self.alpha_room(thresholds).min() < 0:
+    def worth(self, thresholds: Thresholds, cautious: bool = True) -> float:
+        """Minus infinity past the limit."""
+        if not self.allows(thresholds):
             return -math.inf
-        response = response or self.respond(thresholds)
+        return self.utility(self.respond(thresholds), cautious)
+
+    def allows(self, thresholds: Thresholds) -> bool:
+        return self.limit is None or self.alpha_room(thresholds).min() >= 0
+
+    def utility(self, response: Response, cautious: bool = True) -> float:
+        """If `cautious`, a sponsor whose choice a simulation leaves open takes the worse action."""
         offers, gains = response.offers, self.gains(response)
         utility = response.total(gains)
         if cautious and self.precision.is_simulated:

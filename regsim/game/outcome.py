@@ -8,6 +8,7 @@ import numpy as np
 from regsim.game.actions import Actions, Plan
 from regsim.game.game import Game, Response
 from regsim.game.steps import same_interval
+from regsim.game.weights import Weights
 from regsim.scenario.policies import Thresholds
 from regsim.scenario.scenario import NO_TRIAL_NAME
 from regsim.scenario.stakes import Payoff
@@ -89,7 +90,7 @@ def outcome(game: Game, thresholds: Thresholds) -> Outcome:
     """The result of announcing `thresholds` to sponsors who believe them."""
     response, effects, types = game.respond(thresholds), game.effects, game.types
 
-    def per_drug(weights: Floats) -> tuple[float, float]:
+    def per_drug(weights: Weights) -> tuple[float, float]:
         return expected(game, thresholds, response, weights)
 
     approvals, patients = Payoff(1, 1), Payoff(0, 0, patient=1)
@@ -116,7 +117,7 @@ def outcome(game: Game, thresholds: Thresholds) -> Outcome:
 
 
 def expected(
-    game: Game, thresholds: Thresholds, response: Response, weights: Floats,
+    game: Game, thresholds: Thresholds, response: Response, weights: Weights,
     sampling: Sampling = DEFAULT_SAMPLING,
 ) -> tuple[float, float]:  # fmt: skip
     """The payoff per drug that has these weights, and its standard error."""
@@ -131,7 +132,7 @@ def expected(
         if actions.is_exact:
             continue
         for rule, size in np.ndindex(len(actions.planners), len(actions.trials)):
-            taking = np.tensordot(shares[:, size] * (actions.rule_of == rule), weights, 1)
+            taking = weights.of_types(np.where(actions.rule_of == rule, shares[:, size], 0.0))
             found = actions.characteristics(Plan(threshold, size, rule), threshold, sampling)
             # Designs are simulated on the same patients, so their errors may well add up.
             error += found.standard_error(*taking)

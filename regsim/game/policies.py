@@ -25,8 +25,8 @@ from regsim.scenario.policies import (
 from regsim.trials.arrays import Floats
 from regsim.trials.thresholds import as_threshold
 
-RUNGS, SIMULATED_RUNGS, SCHEDULE_RUNGS = 40, 24, 13
-TRIES_FOR_EACH_DESIGN, TRIES_FOR_A_SCHEDULE = 1200, 2500
+RUNGS, SIMULATED_RUNGS, SCHEDULE_RUNGS = 40, 20, 16
+TRIES_FOR_EACH_DESIGN, TRIES_FOR_A_SCHEDULE = 1200, 3600
 
 
 class Policies:

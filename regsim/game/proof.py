@@ -13,6 +13,7 @@ from regsim.game.objective import Objective
 from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
 from regsim.game.search import BAN, ratios_at
 from regsim.game.steps import Steps
+from regsim.game.weights import Weights
 from regsim.trials.arrays import Bools, Floats
 
 MOST_WORK = 4_000_000  # boxes × sponsor types × actions, over all depths
@@ -77,10 +78,10 @@ class Proof:
         actions = self._game.actions[design]
         middle, radius = (most + least) / 2, (most - least) / 2
 
-        def extremes(weights: Floats) -> tuple[Floats, Floats]:
+        def extremes(weights: Weights) -> tuple[Floats, Floats]:
             centre, reach = (
                 actions.expected(weights, middle),
-                actions.expected(abs(weights), radius),
+                actions.expected(weights.absolute(), radius),
             )
             return centre - reach, centre + reach
 

@@ -7,7 +7,7 @@ of preference, padded with -1. Running no trial pays 0, and comes last.
 import numpy as np
 
 from regsim.trials.arrays import Bools, Floats, Ints, kernel
-from regsim.trials.panels import INTERPOLATION, POINTS, WEIGHTS
+from regsim.trials.panels import POINTS, WEIGHTS, weigh_nodes
 
 INDIFFERENCE = 1e-12
 NO_TRIAL = -1
@@ -37,28 +37,24 @@ def best_actions(payoffs: Floats, available: Bools, menus: Ints, groups: Ints) -
 @kernel
 def _best_between_nodes(point: float, payoffs: Floats, available: Bools, menu: Ints) -> int:
     """The best action at a point from -1 to 1 in a panel, given the payoffs at its nodes."""
-    interpolated, nearest = np.zeros(payoffs.shape[1]), 0
+    weights, interpolated = np.empty(len(POINTS)), np.zeros(payoffs.shape[1])
+    weigh_nodes(point, weights)
     for node in range(len(POINTS)):
-        weight = 1.0
-        for other in range(len(POINTS)):
-            if other != node:
-                weight *= (point - POINTS[other]) / (POINTS[node] - POINTS[other])
         for action in range(len(interpolated)):
-            interpolated[action] += weight * payoffs[node, action]
-        if abs(point - POINTS[node]) < abs(point - POINTS[nearest]):
-            nearest = node
-    return _best_action(interpolated, available[nearest], menu)
+            interpolated[action] += weights[node] * payoffs[node, action]
+    return _best_action(interpolated, available[weights.argmax()], menu)
 
 
 @kernel
 def _move_shares(shares: Floats, point: float, left: int, taken: int) -> None:
     """From `point` to the panel's end, sponsors take one action in place of another."""
-    for node in range(len(POINTS)):
-        integral = 0.0
-        for power in range(len(POINTS)):
-            integral += INTERPOLATION[power, node] * (1 - point ** (power + 1)) / (power + 1)
-        shares[node, left] -= integral / WEIGHTS[node]
-        shares[node, taken] += integral / WEIGHTS[node]
+    weights, half = np.empty(len(POINTS)), (1 - point) / 2
+    for inner in range(len(POINTS)):
+        weigh_nodes(point + half * (1 + POINTS[inner]), weights)
+        for node in range(len(POINTS)):
+            moved = half * WEIGHTS[inner] * weights[node] / WEIGHTS[node]
+            shares[node, left] -= moved
+            shares[node, taken] += moved
 
 
 @kernel

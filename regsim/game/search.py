@@ -2,7 +2,7 @@
 
 Utility has several peaks, and cliffs where a sponsor changes its mind. The search therefore
 *explores* a coarse ladder of values, keeps the best point for each pattern of sponsors' choices,
-and *climbs* from the most promising of these in turn.
+and *climbs* from the most promising of these in turn. It is a search, and no proof.
 """
 
 import math
@@ -20,7 +20,8 @@ from regsim.trials.arrays import Floats
 
 BAN = 700.0  # this log ratio stands for infinity
 MOST_GRID_POINTS = 3000
-SAFETY = 1e-9  # how far a climb stays from a cliff, in a sponsor's payoff or a share of the limit
+# How close a climb gets to the top, and to a cliff: roughly at first, and finely from the best top.
+ROUGHLY, FINELY = 2e-5, 1e-9
 
 
 def ratios_at(log_ratios: Floats) -> Floats:
@@ -45,6 +46,10 @@ class Space(NamedTuple):
     """Roughly how many policies to try."""
 
 
+Pattern = tuple[bytes, bool]
+"""The sponsors' choices, and whether the limit on alpha is kept."""
+
+
 class Candidate(NamedTuple):
     worth: float
     point: Floats
@@ -55,32 +60,29 @@ class Search:
         self._objective, self._space, self._tick = objective, space, tick
         self._tried: dict[bytes, float] = {}
         self._count = 0
-        self._by_pattern: dict[bytes, Candidate] = {}
-        self._climbed: dict[bytes, float] = {}
+        self._by_pattern: dict[Pattern, Candidate] = {}
+        self._climbed: dict[Pattern, float] = {}
         self._steps = np.array([_typical_gap(ladder) for ladder in space.ladders])
         self.best = Candidate(-math.inf, np.full(len(space.ladders), BAN))
 
     def run(self, starts: Iterable[Floats]) -> Floats:
         """The best ratios found."""
-        ladders, tolerance = self._space.ladders, self._objective.precision.tolerance
+        ladders = self._space.ladders
         whole_grid = math.prod(map(len, ladders)) <= MOST_GRID_POINTS
         if whole_grid:
             for point in product(*ladders):
                 self._try(np.array(point))
         for start in sorted(starts, key=self._try, reverse=True):
-            if not whole_grid and self._count < self._space.tries / 3:
+            if not whole_grid and self._count < self._space.tries / 2:
                 self._explore(start)
-        fruitless, patience = 0, 2 * len(ladders) - 1
-        while fruitless < patience and (pattern := self._most_promising()) is not None:
-            before = self.best.worth
-            self._climbed[pattern] = self._by_pattern[pattern].worth
-            top = self._climb(self._by_pattern[pattern].point)
-            self._climbed[self._pattern(top, self._response(top))] = self._try(top)
-            if not whole_grid:
-                self._explore(top)
-            fruitless = 0 if self.best.worth > before + tolerance else fruitless + 1
-            if self._count > self._space.tries:
-                break
+        self._climb_patterns(explore=not whole_grid)
+        generator = np.random.default_rng(0)
+        for _ in range(0 if whole_grid else 3 * len(ladders)):
+            if self._count < self._space.tries:
+                self._explore(self._climb(self._shaken(self.best.point, generator)))
+        self._climb_patterns(explore=not whole_grid)
+        if self._space.smooth and self.best.worth > -math.inf:
+            self._finish()
         return ratios_at(self.best.point)
 
     # Trying points
@@ -93,17 +95,18 @@ class Search:
     def _try(self, point: Floats) -> float:
         key = point.tobytes()
         if key not in self._tried:
-            response = self._response(point)
-            worth = self._objective.worth(self._space.policy(ratios_at(point)), response)
-            self._tried[key] = worth
-            candidate, pattern = Candidate(worth, point), self._pattern(point, response)
-            if worth > self._by_pattern.get(pattern, (-math.inf,))[0]:
-                self._by_pattern[pattern] = candidate
-            if worth > self.best.worth:
-                self.best = candidate
+            response, policy = self._response(point), self._space.policy(ratios_at(point))
+            utility, allowed = self._objective.utility(response), self._objective.allows(policy)
+            self._tried[key] = utility if allowed else -math.inf
+            if self._tried[key] > self.best.worth:
+                self.best = Candidate(utility, point)
+            # A point past the limit on alpha counts too, as a climb may find a way back within it.
+            pattern = self._pattern(response), allowed
+            if utility > self._by_pattern.get(pattern, (-math.inf,))[0]:
+                self._by_pattern[pattern] = Candidate(utility, point)
         return self._tried[key]
 
-    def _pattern(self, point: Floats, response: Response) -> bytes:
+    def _pattern(self, response: Response) -> bytes:
         """Who does what, leaving out the slivers of a continuous signal."""
         types = self._objective.game.types
         if not len(types.panels):
@@ -111,7 +114,7 @@ class Search:
         in_use = types.chance @ response.shares > 0.005
         return response.chosen[~types.is_node].tobytes() + in_use.tobytes()
 
-    def _most_promising(self) -> bytes | None:
+    def _most_promising(self) -> Pattern | None:
         tolerance = self._objective.precision.tolerance
         fresh = {
             pattern: candidate.worth
@@ -132,16 +135,45 @@ class Search:
             if self._try(point) <= before + self._objective.precision.tolerance:
                 return
 
+    def _shaken(self, point: Floats, generator: np.random.Generator) -> Floats:
+        """The point with about half its numbers drawn afresh, to get off a lesser peak."""
+        fresh = [generator.choice(ladder) for ladder in self._space.ladders]
+        return np.where(generator.random(len(point)) < 0.5, fresh, point)
+
     # Climbing
 
+    def _climb_patterns(self, explore: bool) -> None:
+        """Climb from each pattern's best point, the best first, until that stops paying."""
+        tolerance, fruitless = self._objective.precision.tolerance, 0
+        while fruitless < 3 * len(self._steps) - 1 and (pattern := self._most_promising()):
+            before, (_, allowed) = self.best.worth, pattern
+            self._climbed[pattern] = self._by_pattern[pattern].worth
+            top = self._climb(self._by_pattern[pattern].point)
+            reached = self._pattern(self._response(top)), True
+            self._climbed[reached] = max(self._try(top), self._climbed.get(reached, -math.inf))
+            if explore:
+                self._explore(top)
+            if self._count > self._space.tries:
+                return
+            if self.best.worth > before + tolerance:
+                fruitless = 0
+            elif allowed:
+                fruitless += 1
+
     def _climb(self, point: Floats) -> Floats:
-        if not (point < BAN).any():
-            return point
-        if not self._space.smooth:
-            return self._by_steps(point, 1.0)
-        point = max(point, self._by_slopes(point), key=self._try)
+        return self._by_slopes(point, ROUGHLY) if self._space.smooth else self._by_steps(point, 1.0)
+
+    def _finish(self) -> None:
+        """Climb finely from each top that a rough climb cannot tell from the highest."""
+        close = self.best.worth - 10 * ROUGHLY * self._objective.game.effects.share_working
+        tops = [top for (_, allowed), top in self._by_pattern.items() if allowed]
+        for top in sorted(tops, key=lambda each: -each.worth)[:3]:
+            if top.worth > close:
+                self._by_slopes(top.point, FINELY)
         # A sharp private signal makes a cliff that has no constraint to mark it.
-        return self._by_steps(point, 1 / 16) if len(self._objective.game.types.panels) else point
+        if len(self._objective.game.types.panels):
+            self._count = min(self._count, self._space.tries // 2)
+            self._by_steps(self.best.point, 1 / 64)
 
     def _by_steps(self, point: Floats, scale: float) -> Floats:
         """Take any step that gains, and halve the steps when none does."""
@@ -169,47 +201,80 @@ class Search:
             yield axis
             yield -axis
 
-    def _by_slopes(self, start: Floats) -> Floats:
+    def _by_slopes(self, start: Floats, accuracy: float) -> Floats:
         """The best point at which no sponsor has changed its mind, by SLSQP."""
-        objective, types = self._objective, self._objective.game.types
-        free, first = start < BAN, self._response(start)
-        unit = 4 * self._steps[free]
-        settled = np.flatnonzero(~types.is_node)
-        held = first.chosen[settled]
-        # Actions that a sponsor merely ties with stay tied: the two are the same trial.
-        rivals = _with_no_trial(first.offers.available, True)[settled]
-        rivals &= _advantages(first, settled, held) > 1e-11
-        known: dict[bytes, tuple[float, Floats]] = {}
+        held = _HeldChoices(self._objective, self._space, self._response, start)
+        unit, axes = 4 * self._steps, np.eye(len(start))
+        here = held.at(start)
+        free = start < BAN
+        for index in np.flatnonzero(free):  # a number that nothing depends on only slows the climb
+            nudged = held.at(start + 1e-5 * unit * axes[index])
+            free[index] = nudged.loss != here.loss or (nudged.room != here.room).any()
+        if not free.any():
+            return start
 
         def point_at(moves: Floats) -> Floats:
-            point = start.copy()
-            point[free] += moves * unit
-            return point.clip(-BAN, np.where(free, BAN - 1, BAN))
+            return (start + (moves @ axes[free]) * unit).clip(-BAN, np.where(free, BAN - 1, BAN))
 
-        def loss_and_room(moves: Floats) -> tuple[float, Floats]:
-            if (key := moves.tobytes()) not in known:
-                response = self._response(point := point_at(moves))
-                shares = response.shares.copy()
-                shares[settled] = first.shares[settled]
-                utility = np.vdot(shares[:, :-1], objective.gains(response))
-                alpha_room = objective.alpha_room(self._space.policy(ratios_at(point)))
-                room = np.append(_advantages(response, settled, held)[rivals], [*alpha_room, 1.0])
-                known[key] = -scale * utility, room - SAFETY
-            return known[key]
-
-        scale = 10 / objective.game.effects.share_working
-        tolerance = min(objective.precision.tolerance * scale / 100, SAFETY / 2)
         found = scipy.optimize.minimize(
-            lambda moves: loss_and_room(moves)[0],
+            lambda moves: held.at(point_at(moves)).loss,
             np.zeros(free.sum()),
             method="SLSQP",
             bounds=[(-8, 8)] * free.sum(),
-            constraints={"type": "ineq", "fun": lambda moves: loss_and_room(moves)[1]},
-            options={"eps": 1e-5, "ftol": tolerance, "maxiter": 40},
+            constraints={
+                "type": "ineq",
+                "fun": lambda moves: held.at(point_at(moves)).room - accuracy,
+            },
+            options={"eps": 1e-5, "ftol": accuracy / 2, "maxiter": 30},
         )
         # It may end a hair over a cliff, and the way back leads toward the start.
         retreats = (point_at(found.x * (1 - back)) for back in (0, 1e-7, 1e-5, 1e-3, 0.1))
         return next((each for each in retreats if self._try(each) > self._try(start)), start)
+
+
+class _Standing(NamedTuple):
+    loss: float
+    room: Floats
+    """How far each sponsor is from changing its mind, and each design from the limit on alpha."""
+
+
+class _HeldChoices:
+    """Utility if sponsors keep the choices that they make at `start`. That leaves no cliffs.
+
+    Those with a continuous signal still respond, since they do so smoothly.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        space: Space,
+        respond: Callable[[Floats], Response],
+        start: Floats,
+    ) -> None:
+        self._objective, self._space, self._respond = objective, space, respond
+        self._types = np.flatnonzero(~objective.game.types.is_node)
+        first = respond(start)
+        self._chosen, self._shares = first.chosen[self._types], first.shares[self._types]
+        # Actions that a sponsor merely ties with stay tied: the two are the same trial.
+        available = _with_no_trial(first.offers.available[self._types], True)
+        self._rivals = available & (self._advantages(first) > 1e-11)
+        self._known: dict[bytes, _Standing] = {}
+
+    def _advantages(self, response: Response) -> Floats:
+        """By [type][action], how much more the held action pays than that one."""
+        payoffs = _with_no_trial(response.offers.payoff[self._types], 0.0)
+        return payoffs[np.arange(len(payoffs)), self._chosen][:, None] - payoffs
+
+    def at(self, point: Floats) -> _Standing:
+        if (key := point.tobytes()) not in self._known:
+            objective, response = self._objective, self._respond(point)
+            response.shares[self._types] = self._shares
+            scale = objective.game.effects.share_working  # of utilities, and roughly of payoffs
+            advantages = self._advantages(response)[self._rivals] / scale
+            alpha_room = objective.alpha_room(self._space.policy(ratios_at(point)))
+            loss = -10 * response.total(objective.gains(response)) / scale
+            self._known[key] = _Standing(loss, np.concatenate([advantages, alpha_room, [1.0]]))
+        return self._known[key]
 
 
 def _typical_gap(ladder: Floats) -> float:
@@ -223,9 +288,3 @@ def _moved(point: Floats, step: Floats) -> Floats:
 
 def _with_no_trial(by_action: np.ndarray, value: float) -> np.ndarray:
     return np.concatenate([by_action, np.full((len(by_action), 1), value)], axis=1)
-
-
-def _advantages(response: Response, types: np.ndarray, held: np.ndarray) -> Floats:
-    """By [type][action], how much more the held action pays than that one."""
-    payoffs = _with_no_trial(response.offers.payoff[types], 0.0)
-    return payoffs[np.arange(len(types)), held][:, None] - payoffs

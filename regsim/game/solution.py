@@ -1,6 +1,7 @@
 """Solve a game: the policies, the paper's quantities, and what they add up to."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from regsim.game.boundaries import BestLevel
 from regsim.game.ceiling import ceiling
@@ -118,3 +119,13 @@ def _alpha_limit(policies: Policies, compared: dict[str, Outcome]) -> AlphaLimit
             if name not in ("uniform", "optimal", "informed") and game.breaks_limit(each.announced)
         ],
     )
+
+
+def schedule_rows(found: Solution) -> list[dict[str, Any]]:
+    """Its schedules as one long table."""
+    return [
+        {"policy": policy, "design": design} | vars(cut)
+        for policy, designs in found.schedules.items()
+        for design, sizes in designs.items()
+        for cut in sizes
+    ]

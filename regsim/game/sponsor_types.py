@@ -7,6 +7,7 @@ import numpy as np
 
 from regsim.errors import InputError
 from regsim.game.signals import Signal, signal_of
+from regsim.game.weights import APPROVAL, PATIENTS, TRIALS, Weights
 from regsim.scenario.effects import Effects
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.sponsors import Sponsor
@@ -58,19 +59,13 @@ class SponsorTypes:
         self.is_node = np.zeros(self.count, np.bool_)
         self.is_node[self.panels[:, None] + np.arange(PANEL_SIZE)] = True
 
-    def weights(self, payoff_of: Callable[[Cohort], Payoff], chances: Floats) -> Floats:
-        """By [type][event][effect], what an approval, a patient and a trial add to a payoff.
-
-        `chances` is by [type][effect].
-        """
+    def weights(self, payoff_of: Callable[[Cohort], Payoff], chances: Floats) -> Weights:
         effects = self._effects
-        weights = np.empty((self.count, 3, len(effects.chance)))
-        for cohort in self.cohorts:
-            payoff = payoff_of(cohort)
-            gains = payoff.gain(effects.works, effects.magnitude)
-            worth = np.broadcast_arrays(gains, payoff.patient, payoff.trial)
-            weights[cohort.rows] = np.array(worth) * chances[cohort.rows, None]
-        return weights
+        worth = np.empty((len(self.cohorts), 3, len(effects.chance)))
+        for rows, payoff in zip(worth, map(payoff_of, self.cohorts), strict=True):
+            rows[APPROVAL] = payoff.gain(effects.works, effects.magnitude)
+            rows[PATIENTS], rows[TRIALS] = payoff.patient, payoff.trial
+        return Weights(worth, self.cohort, chances)
 
     def net_payoff(self, cohort: Cohort) -> Payoff:
         return cohort.sponsor.net_payoff(self._stakes, cohort.revenue)

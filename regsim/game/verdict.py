@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from regsim.game.actions import APPROVAL, PATIENTS
 from regsim.game.game import Game
 from regsim.game.outcome import Outcome
+from regsim.game.weights import APPROVAL, PATIENTS
 
 Answer = Literal["pays", "loses", "no difference"]
 Mechanism = Literal["deterrence", "stronger evidence", "both", "none"]

@@ -8,9 +8,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 import scipy
 
-from regsim.game.actions import APPROVAL
 from regsim.game.game import Game
 from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
+from regsim.game.weights import APPROVAL
 from regsim.market.draws import Intake
 from regsim.market.rounds import Options, Round
 from regsim.scenario.policies import Thresholds

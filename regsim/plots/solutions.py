@@ -1,12 +1,16 @@
 """Figures of solutions."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from regsim.errors import InputError
 from regsim.game.deterrence import PenaltyCurve
 from regsim.game.sensitivity import Sensitivity
-from regsim.palette import BLACK, BLUE, GREY, POLICIES, VERMILION
+from regsim.game.solution import Solution, schedule_rows
+from regsim.palette import BLACK, BLUE, GREY, POLICIES, VERMILION, policy_colours
 from regsim.plots.canvas import band, canvas, fitted, legend
 from regsim.views.wording import deterrence_label
 
@@ -28,6 +32,50 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
             panel.set(xscale="log", xlabel=asked, ylabel="utility per drug")
             panel.set_title(titles[index] if titles else "With every other design at P·W")
             panel.legend()
+    return figure
+
+
+def schedules(found: Solution | pd.DataFrame) -> Figure:
+    """From `solve`, or a comparison's table `schedules`: the ratio that wins at each size."""
+    table = pd.DataFrame(schedule_rows(found)) if isinstance(found, Solution) else found
+    if table.empty:
+        raise InputError("schedules: there are none; set schedules = true in the scenario")
+    designs = list(dict.fromkeys(table.design))
+    colours = policy_colours(dict.fromkeys(table.policy))
+    wins = table.ratio.where(table.p.notna())
+    columns = min(len(designs), 3)
+    size = (6.4, 3.8) if columns == 1 else (4.2, 3.5)
+    with canvas(columns, -(-len(designs) // columns), size, sharey=True) as (figure, panels):
+        key = {}
+        for panel, design in zip(panels, designs, strict=False):
+            for row, (policy, colour) in enumerate(colours.items()):
+                cuts = table[(table.design == design) & (table.policy == policy)]
+                width = (row + 1) * (4 if len(cuts) <= 20 else 2)
+                marks = panel.plot(
+                    cuts.n, wins[cuts.index], "o", fillstyle="none", color=colour, ms=width
+                )
+                key[policy] = marks[0]
+                # Sizes that cannot win are marked along the top.
+                closed = cuts.n[wins[cuts.index].isna()]
+                heights = np.full(len(closed), 0.97 - 0.05 * row)
+                panel.plot(
+                    closed, heights, "x", color=colour, transform=panel.get_xaxis_transform()
+                )
+            if isinstance(found, Solution):
+                key["P·W"] = panel.axhline(found.pw, color=POLICIES["naive"], ls=":")
+                constant = found.policies["optimal"].thresholds[design]
+                if isinstance(constant, float) and constant < np.inf:
+                    line = panel.axhline(constant, color=POLICIES["optimal"], ls="--", lw=1)
+                    key["best constant ratio"] = line
+            panel.set(yscale="log", xlabel="patients at the stop", title=fitted(design, 36))
+            panel.margins(x=0.08, y=0.25)
+        for panel in panels[len(designs) :]:
+            panel.set_axis_off()
+        panels[0].set_ylabel("likelihood ratio needed")
+        panels[0].yaxis.set_major_formatter("{x:g}")
+        if wins.isna().any():
+            key["cannot win"] = Line2D([], [], color=BLACK, marker="x", ls="")
+        legend(figure, key)
     return figure
 
 

@@ -215,7 +215,7 @@ class Effects:
                 f"drugs: none is worse than worthwhile ({self.worthwhile:g}), so with proportional "
                 'utility no approval is a loss; move worthwhile, or use utility = "fixed"'
             )
-        return float(f"{self.loss_over_gain:.12g}")
+        return float(f"{self.loss_over_gain:.14g}")
 
     def _contrasts(self) -> Hypotheses:
         plain = Contrast(np.array(self.values), self.works, self.chance)

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from regsim.trials.arrays import Floats
+from regsim.trials.arrays import Floats, kernel
 
 PANEL_SIZE = 12
 POINTS, WEIGHTS = np.polynomial.legendre.leggauss(PANEL_SIZE)
 """For the panel from -1 to 1."""
 
-INTERPOLATION = np.linalg.inv(np.vander(POINTS, increasing=True))
-"""Turns the values at POINTS into their polynomial's coefficients, lowest power first."""
+_BARYCENTRIC = (-1.0) ** np.arange(PANEL_SIZE) * np.sqrt((1 - POINTS**2) * WEIGHTS)
 
 
 def panel_nodes(edges: Floats) -> tuple[Floats, Floats]:
@@ -18,9 +17,22 @@ def panel_nodes(edges: Floats) -> tuple[Floats, Floats]:
     return edges[:-1, None] + half * (1 + POINTS), half * WEIGHTS
 
 
+@kernel
+def weigh_nodes(point: float, weights: Floats) -> None:
+    """Fill in what each node's value counts for at a point from -1 to 1, by interpolation."""
+    for node in range(PANEL_SIZE):
+        distance = point - POINTS[node]
+        weights[node] = _BARYCENTRIC[node] / (distance if distance != 0 else 1e-200)
+    weights /= weights.sum()
+
+
+@kernel
 def interpolation_weights(points: Floats) -> Floats:
-    """By [point][node]: what each node's value counts for at points from -1 to 1."""
-    return np.vander(points, PANEL_SIZE, increasing=True) @ INTERPOLATION
+    """The same by [point][node]."""
+    weights = np.empty((len(points), PANEL_SIZE))
+    for row in range(len(points)):
+        weigh_nodes(points[row], weights[row])
+    return weights
 
 
 def halved(edges: Floats, panels: np.ndarray) -> Floats:

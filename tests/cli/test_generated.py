@@ -10,6 +10,8 @@ from cli.generated import ENDPOINTS, scenarios, summaries
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from regsim import read_scenario
+
 ROUNDING = 1e-6
 
 
@@ -27,7 +29,7 @@ def check_solve(data, scenario):
         assert is_chance(each["power"])
         assert is_chance(each["false_approval_rate"])
         assert 0 <= each["patients"] <= largest_size(scenario) + ROUNDING
-        prior = stakes["prior_effective"]
+        prior = read_scenario(scenario).effects().share_working  # a prior may include harm
         utility = prior * each["power"] - stakes.get("patient_cost", 0) * each["patients"]
         utility -= (1 - prior) * stakes["loss_ratio"] * each["false_approval_rate"]
         assert each["utility"] == pytest.approx(utility, abs=ROUNDING)

@@ -15,7 +15,7 @@ from regsim.scenario.files import as_toml
 
 @pytest.fixture(autouse=True)
 def _forget_new_kinds(monkeypatch):
-    for base in (rs.Sponsor, rs.Reader, rs.Regulator, rs.Design, rs.Allocation):
+    for base in (rs.Sponsor, rs.Reader, rs.Regulator, rs.Design, rs.Allocation, rs.Threshold):
         monkeypatch.setattr(base, "kinds", dict(base.kinds))
 
 
@@ -103,3 +103,18 @@ def test_an_allocation():
     power = stats.norm.cdf(shift / 2 - np.log(8) / shift)
     assert rs.evaluate(*trial).approval[1] == pytest.approx(power)
     assert_share(rs.simulate(*trial).approved, power)
+
+
+def test_a_threshold():
+    class LeastEffect(rs.Threshold):
+        least_effect: float
+
+        def region(self, trial):
+            return rs.Region.above(self.least_effect * trial.looks)
+
+    policy = {"fixed": {"kind": "least-effect", "least_effect": 0.625}, "target": "inf"}
+    scenario = round_trip(mixed({"regulators.0.policy": policy, "rounds": 3}))
+    own = rs.solve(scenario).policies["own"]
+    assert own.power == pytest.approx(stats.binom.sf(37, 60, 0.65))
+    trials = rs.run(scenario, progress=False).trials
+    assert trials.approved.tolist() == (trials.estimate >= 0.625).tolist()

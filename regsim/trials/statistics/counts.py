@@ -38,6 +38,7 @@ class Counts(Statistic):
     def __init__(self, null: float, alternative: Alternative, direction: int) -> None:
         self.null, self.alternative, self.direction = null, alternative, direction
         self.rising = direction > 0
+        self._at_last_look: dict[tuple[int, SponsorType], tuple[Floats, Floats]] = {}
 
     def against(self, alternative: Prior | Contrast) -> Self:
         return type(self)(self.null, alternative, self.direction)
@@ -240,7 +241,16 @@ class Counts(Statistic):
         return _log_choose(n, count) + sequence
 
     def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        last = int(looks[-1])
+        key = int(looks[-1]), sponsor
+        if key not in self._at_last_look:
+            self._at_last_look[key] = self._foreseen(*key)
+        rule = induction.on_counts(
+            looks, *winning, *self._at_last_look[key], float(sponsor.patient)
+        )
+        return Boundary(looks, *rule)
+
+    def _foreseen(self, last: int, sponsor: SponsorType) -> tuple[Floats, Floats]:
+        """By count: what an approval is worth at the last look, and the last outcome's chance."""
         count = np.arange(last + 1.0)
         believed = np.flatnonzero(sponsor.belief)
         log_joint = np.log(np.array(sponsor.belief)[believed, None]) + np.array(
@@ -249,9 +259,7 @@ class Counts(Statistic):
         joint = np.exp(log_joint - log_joint.max(axis=0))
         gains = np.array(sponsor.gains)[believed] @ joint / joint.sum(axis=0)
         log_marginal = log_joint.max(axis=0) + np.log(joint.sum(axis=0))
-        last_favourable = scipy.special.expit(np.diff(log_marginal))
-        rule = induction.on_counts(looks, *winning, gains, last_favourable, float(sponsor.patient))
-        return Boundary(looks, *rule)
+        return gains, scipy.special.expit(np.diff(log_marginal))
 
     def sample(
         self, boundary: Boundary, steps: Ints, keys: Keys, effects: Floats, head_starts: Floats,

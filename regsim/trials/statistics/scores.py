@@ -266,22 +266,24 @@ class Scores(Statistic):
         return self.spread(prior).quadrature(breaks)
 
     def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        judged = Boundary.to_the_end(looks).approve_within(winning)
-        effects, belief, gains = [], [], []
-        for effect, chance, gain in zip(
-            sponsor.effects, sponsor.belief, sponsor.gains, strict=True
-        ):
-            if chance < 1e-13:
-                continue
-            nodes, weights = [effect], [1.0]
-            if isinstance(effect, Prior | Spread):
-                nodes, weights = (part.tolist() for part in self.quadrature(judged, effect))
-            effects += nodes
-            belief += [chance * weight for weight in weights]
-            gains += [float(gain)] * len(nodes)
+        belief, gains = np.array([sponsor.belief, sponsor.gains], np.float64)
+        if set(map(type, sponsor.effects)) == {float}:
+            effects = np.array(sponsor.effects)
+        else:  # priors become nodes
+            judged = Boundary.to_the_end(looks).approve_within(winning)
+            parts = [
+                self.quadrature(judged, each)
+                if isinstance(each, Prior | Spread)
+                else ([each], [1.0])
+                for each in sponsor.effects
+            ]
+            effects, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
+            counts = [len(nodes) for nodes, _ in parts]
+            belief, gains = belief.repeat(counts) * weights, gains.repeat(counts)
+        likely = belief > 1e-12
         rule = induction.on_scores(
             self.scale.information(looks), sponsor.patient * looks.astype(float), *winning,
-            self.drift(np.array(effects)), np.array(belief), np.array(gains),
+            self.drift(effects[likely]), belief[likely], gains[likely],
         )  # fmt: skip
         return Boundary(looks, *rule)
 
