@@ -1,6 +1,7 @@
 from . import plots as plots
 from .api.assessing import assess as assess
 from .api.comparisons import compare as compare
+from .api.reports import report as report
 from .api.runs import run as run
 from .api.solving import penalty_curve as penalty_curve
 from .api.solving import solve as solve
@@ -62,4 +63,3 @@ from .trials.thresholds import Ratio as Ratio
 from .trials.thresholds import Successes as Successes
 from .trials.thresholds import Threshold as Threshold
 from .trials.thresholds import ZValue as ZValue
-from .views.reports import report as report

@@ -4,6 +4,7 @@ from regsim.palette import POLICIES as POLICY_COLOURS
 from regsim.palette import design_colours
 from regsim.plots.assessments import evidence
 from regsim.plots.canvas import band, canvas, image, legend, save
+from regsim.plots.drugs import choices, effects
 from regsim.plots.markets import calibration, history, policies
 from regsim.plots.solutions import penalty, schedules, tornado
 from regsim.plots.sweeps import gain_map, gains, mechanism_map, utilities
@@ -15,7 +16,9 @@ __all__ = [
     "boundaries",
     "calibration",
     "canvas",
+    "choices",
     "design_colours",
+    "effects",
     "evidence",
     "gain_map",
     "gains",

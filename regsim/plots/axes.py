@@ -1,7 +1,7 @@
 """An axis for a varied setting, whose values may be numbers, words or whole tables."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,20 +18,32 @@ class Places(NamedTuple):
     edges: np.ndarray
 
 
-def lay_out(panel: Axes, axis: str, values: "pd.Index[Any]", label: str) -> Places:
+def is_scale(values: "pd.Index[Any]") -> bool:
+    """Whether the distances between the values mean something."""
+    return values.dtype.kind in "iuf" and len(values) > 1 and bool(np.isfinite(values).all())
+
+
+def lay_out(panel: Axes, axis: Literal["x", "y"], values: "pd.Index[Any]", label: str) -> Places:
     """Put the values along an axis: on a plain scale, a log scale, or one after another."""
-    panel.set(**{f"{axis}label": fitted(label, 44)})
-    if values.dtype.kind not in "iuf" or not np.isfinite(values).all() or len(values) < 5:
+    panel.set(**{f"{axis}label": fitted(label, 36)})
+    set_ticks = getattr(panel, f"set_{axis}ticks")
+    if not is_scale(values):
         centres, shown = np.arange(len(values)), slice(None, None, -(-len(values) // MOST_TICKS))
-        names = _names(values, 20 if axis == "y" else max(48 // len(values), 10))[shown]
-        crowded = axis == "x" and len(names) * max(map(len, "\n".join(names).split("\n"))) > 48
-        getattr(panel, f"set_{axis}ticks")(centres[shown], names, rotation=90 * crowded)
+        names = _names(values, 20 if axis == "y" else max(36 // len(values), 10))[shown]
+        crowded = axis == "x" and len(names) * max(map(len, "\n".join(names).split("\n"))) > 36
+        set_ticks(centres[shown], names, rotation=90 if crowded else 0)
         return Places(centres, np.arange(len(values) + 1) - 0.5)
     centres = values.to_numpy(float)
+    spaced, edges = centres, _edges(centres)
     if centres[0] > 0 and _unevenness(np.log(centres)) < _unevenness(centres):
         panel.set(**{f"{axis}scale": "log"})
-        return Places(centres, np.exp(_edges(np.log(centres))))
-    return Places(centres, _edges(centres))
+        spaced, edges = np.log(centres), np.exp(_edges(np.log(centres)))
+    if np.diff(spaced).min() > np.ptp(spaced) / 6:  # there is room to name each value
+        set_ticks(centres)
+        set_ticks([], minor=True)
+    elif spaced is centres:
+        panel.locator_params(axis, nbins=5)
+    return Places(centres, edges)
 
 
 def _unevenness(centres: np.ndarray) -> float:

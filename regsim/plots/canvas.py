@@ -5,6 +5,8 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -14,7 +16,9 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from rich.cells import cell_len
 
 from regsim.outputs import check_plot_file, write_file
 from regsim.palette import CYCLE
@@ -32,15 +36,42 @@ STYLE: Any = {
     "hatch.linewidth": 0.6,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "svg.fonttype": "none",  # text stays text, which a browser can draw in any script
+    "svg.hashsalt": "regsim",  # the same figure gives the same file
     "text.parse_math": False,  # a name with dollar signs in it is just a name
 }
+# Matplotlib's own font has no Chinese, Japanese or Korean. Most systems have one of these.
+OTHER_FONTS = (
+    "Noto Sans CJK JP", "IPAGothic", "WenQuanYi Zen Hei", "Hiragino Sans", "Arial Unicode MS",
+    "Yu Gothic", "Microsoft YaHei", "Malgun Gothic",
+)  # fmt: skip
+PHONE_WIDTH = 3.9  # inches
+
+_for_phone = ContextVar("for_phone", default=False)
+
+
+@cache
+def _style() -> Any:
+    installed = get_font_names()
+    others = [name for name in OTHER_FONTS if name in installed]
+    return STYLE | {"font.family": ["DejaVu Sans", *others, "sans-serif"]}
+
+
+@contextmanager
+def for_phone() -> Iterator[None]:
+    """Figures made within the block are narrow, with their panels one above another."""
+    before = _for_phone.set(True)
+    try:
+        yield
+    finally:
+        _for_phone.reset(before)
 
 
 class ShownFigure(Figure):
     """A figure that a notebook shows as a picture."""
 
     def draw(self, renderer: Any) -> None:
-        with mpl.rc_context(STYLE):  # ticks are made on demand, and must get the style too
+        with mpl.rc_context(_style()):  # ticks are made on demand, and must get the style too
             super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
@@ -52,7 +83,9 @@ def canvas(
     columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.8, 3.5), **shared: Any
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure and its panels, each of `size` inches, to draw on within the block."""
-    with mpl.rc_context(STYLE):
+    if _for_phone.get():
+        columns, rows, size = 1, columns * rows, (PHONE_WIDTH, size[1])
+    with mpl.rc_context(_style()):
         figure = ShownFigure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         panels = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
         yield figure, panels
@@ -60,6 +93,27 @@ def canvas(
             for axis in (panel.xaxis, panel.yaxis):
                 if axis.get_scale() == "log":
                     _plain_powers(axis)
+            if _for_phone.get():
+                panel.set_title(_refolded(panel.get_title("left"), 32), fontsize=10)
+                panel.tick_params(labelbottom=True)  # even where panels share that axis
+
+
+@contextmanager
+def multiples(
+    count: int, size: tuple[float, float], most_columns: int = 3, **shared: Any
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """A canvas with `count` like panels, in rows that are as full as can be."""
+    rows = count if _for_phone.get() else -(-count // most_columns)
+    with canvas(-(-count // rows), rows, size, **shared) as (figure, panels):
+        for spare in panels[count:]:
+            spare.set_axis_off()
+        yield figure, panels[:count]
+
+
+def _refolded(text: str, width: int) -> str:
+    if max(map(len, text.split("\n"))) <= width:
+        return text
+    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
 
 
 def _plain_powers(axis: Axis) -> None:
@@ -96,20 +150,23 @@ def fitted(name: Any, width: int = 28, lines: int = 3) -> str:
 
 def legend(figure: Figure, entries: Mapping[str, Any]) -> None:
     """A key below the panels, in as many columns as fit."""
-    names = [fitted(name, 60) for name in entries]
+    names = [fitted(name, 42 if _for_phone.get() else 60) for name in entries]
     if not names:
         return
-    inches = 0.7 + 0.07 * max(len(line) for name in names for line in name.split("\n"))
+    inches = 0.7 + 0.07 * max(cell_len(line) for name in names for line in name.split("\n"))
     columns = max(int(figure.get_figwidth() / inches), 1)
     blanks = [" "] * len(names)  # matplotlib may skip a label that starts with an underscore
     key = figure.legend(entries.values(), blanks, loc="outside lower center", ncols=columns)
     for text, name in zip(key.get_texts(), names, strict=True):
         text.set_text(name)
+    # A long key gets room of its own, and does not take the panels'.
+    lines = sum(name.count("\n") + 1 for name in names) / columns
+    figure.set_figheight(figure.get_figheight() + 0.2 * max(lines - 2, 0))
 
 
 def image(figure: Figure, format: str) -> bytes:
     file = io.BytesIO()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), mpl.rc_context(_style()):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture shows that itself
         figure.savefig(file, format=format, dpi=110)
     return file.getvalue()

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regsim.errors import InputError
 from regsim.palette import BLACK, GREY, design_colours, policy_colours
-from regsim.plots.canvas import band, canvas, fitted, legend
+from regsim.plots.canvas import band, canvas, fitted, legend, multiples
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,8 @@ DASHES, HATCHES = ("-", "--", ":", "-."), ("", "////", "....", "xxxx")
 def policies(comparison: "pd.DataFrame") -> Figure:
     """From `compare`: each policy's simulated and exact utility, and its gain over naive."""
     places, colours = np.arange(len(comparison)), policy_colours(comparison.index).values()
-    with canvas(2, size=(4.8, 3), sharey=True) as (figure, (utility, gain)):
+    size = 4.8, max(1.4 + 0.28 * len(places), 3)
+    with canvas(2, size=size, sharey=True) as (figure, (utility, gain)):
         for place, colour, row in zip(places, colours, comparison.to_dict("records"), strict=True):
             utility.errorbar(row["simulated"], place, xerr=2 * row["se"], fmt="o", color=colour)
             gain.errorbar(row["gain"], place, xerr=2 * row["gain_se"], fmt="o", color=colour)
@@ -36,7 +37,7 @@ def policies(comparison: "pd.DataFrame") -> Figure:
         for panel in (utility, gain):
             panel.locator_params("x", nbins=5)
         gain.axvline(0, color=GREY, lw=0.8, zorder=0)
-        utility.set_yticks(places, comparison.index)
+        utility.set_yticks(places, [fitted(name, 16, 2) for name in comparison.index])
         utility.set(xlabel="utility per drug", title="Utility", ylim=(len(places) - 0.5, -0.5))
         gain.set(xlabel="utility per drug", title="Paired gain over naive")
     return figure
@@ -114,12 +115,10 @@ def calibration(table: "pd.DataFrame", designs: Iterable[str] | None = None) -> 
     if table.empty:
         raise InputError("calibration: this run has no readers, or nothing was published")
     readers, colours = list(table.reader.unique()), design_colours(designs or table.design.unique())
-    columns = min(len(readers), 4)
-    shape = {"columns": columns, "rows": -(-len(readers) // columns)}
-    size = (4.2, 3.8) if columns == 1 else (2.9, 3.1)
-    with canvas(**shape, size=size, sharex=True, sharey=True) as (figure, panels):
+    size = (4.2, 3.8) if len(readers) == 1 else (2.9, 3.1)
+    with multiples(len(readers), size, most_columns=4) as (figure, panels):
         marks: dict[str, Any] = {}
-        for panel, reader in zip(panels, readers, strict=False):
+        for panel, reader in zip(panels, readers, strict=True):
             panel.plot([0, 1], [0, 1], color=GREY, lw=0.8)
             for design, part in table[table.reader == reader].groupby("design", sort=False):
                 marks[str(design)] = panel.errorbar(
@@ -127,9 +126,6 @@ def calibration(table: "pd.DataFrame", designs: Iterable[str] | None = None) -> 
                     fmt="o", ms=4, color=colours[str(design)],
                 )  # fmt: skip
             panel.set(title=fitted(reader), xlabel="belief", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
-        for panel in panels[::columns]:
             panel.set_ylabel("share of drugs that work")
-        for panel in panels[len(readers) :]:
-            panel.set_axis_off()
         legend(figure, marks)
     return figure

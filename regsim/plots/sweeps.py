@@ -1,4 +1,4 @@
-"""Figures of sweeps. Settings that are not on an axis are averaged over."""
+"""Figures of sweeps. A setting that is not on an axis gets panels for each of its values."""
 
 from typing import Any
 
@@ -11,19 +11,23 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from regsim.errors import unknown
+from regsim.errors import InputError, unknown
 from regsim.palette import BLACK, GREY, MECHANISMS, POLICIES, policy_colours
-from regsim.plots.axes import Places, lay_out
-from regsim.plots.canvas import band, canvas, legend
-from regsim.results.pooling import policies_in, pooled, varied_keys
+from regsim.plots.axes import Places, is_scale, lay_out
+from regsim.plots.canvas import band, canvas, fitted, legend, multiples
+from regsim.results.pooling import GAINS, gains_in, policies_in, pooled, slices, varied_keys
+from regsim.views.wording import listed
 
-GAINS = {"ban_gain": "ban − naive", "penalty_gain": "optimal − uniform"}
-FAILED = "0.6"
+Key = dict[str, Any]
+
+MOST_SLICES = 12
+FAILED = "failed, so no result"
 CONDITION = "the paper's condition, Δ0·P·W > Δa,"
+DASHES = ("-", "--", ":", "-.")
 
 
-def _by(points: pd.DataFrame, keys: list[str]) -> Any:
-    """The points, grouped by `keys`. Numbers rise, and other values keep the sweep's order."""
+def _tables(points: pd.DataFrame, keys: list[str]) -> dict[str, pd.DataFrame]:
+    """For each slice, its points by `keys`. Numbers rise; other values keep the sweep's order."""
     table, firsts = pooled(points), points.groupby("point").first()
     for key in keys:  # taken from `points`, to which the user may have added a column
         if key not in firsts:
@@ -31,72 +35,100 @@ def _by(points: pd.DataFrame, keys: list[str]) -> Any:
         values = firsts[key].to_numpy()
         table[key] = values if values.dtype != object else pd.Categorical(values, pd.unique(values))
     table["holds"] = np.asarray(firsts.get("condition_holds", np.nan), float)
-    return table.groupby(keys, observed=True)
+    cells = table.groupby(keys, observed=True)
+    others = [key for key in varied_keys(points) if cells[key].nunique().max() > 1]
+    parts = slices(table, others)
+    if len(parts) > MOST_SLICES:
+        raise InputError(
+            f"points: {len(parts):,} values of {listed(others)} are too many to draw side by "
+            f"side; select the rows of at most {MOST_SLICES}"
+        )
+    return {where: part.groupby(keys, observed=True).first() for where, part in parts.items()}
 
 
-def _averaged(points: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    # Points share their seeds, so averaging them is not counted as shrinking the error.
-    return _by(points, keys).mean(numeric_only=True)
+def _title(panel: Axes, *lines: str) -> None:
+    panel.set_title("\n".join(fitted(line, 38) for line in lines if line))
+
+
+def _difference(gain: str) -> str:
+    return " − ".join(GAINS[gain])
 
 
 def _series(panel: Axes, at: Places, table: pd.DataFrame, name: str, **style: Any) -> Any:
-    if table.index.dtype.kind in "iuf" and len(table) > 1:
-        marker = "o" * (len(table) < 15 or bool(table[name].isna().any()))
-        return band(
-            panel, at.centres, table[name], table[f"{name}_se"], marker=marker, ms=4, **style
-        )
+    values, errors = table[name], table[f"{name}_se"]
+    if is_scale(table.index):
+        marker = "o" if len(table) < 15 or values.isna().any() else ""
+        return band(panel, at.centres, values, errors, marker=marker, ms=4, **style)
     panel.set_xlim(at.edges[0], at.edges[-1])  # words have no order, so no line joins them
-    return panel.errorbar(
-        at.centres, table[name], 2 * table[f"{name}_se"], fmt="o", color=style["color"]
-    )
+    return panel.errorbar(at.centres, values, 2 * errors, fmt="o", color=style["color"])
+
+
+def _failures_along(panel: Axes, at: Places, table: pd.DataFrame) -> Key:
+    places = at.centres[table.naive.isna()]
+    if not len(places):
+        return {}
+    on_axis: Any = {"transform": panel.get_xaxis_transform(), "clip_on": False}
+    return {FAILED: panel.plot(places, np.zeros(len(places)), "x", color=BLACK, ms=8, **on_axis)[0]}
 
 
 def utilities(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     """From `sweep`: each policy's utility against one setting."""
-    table, key = _averaged(points, [x]), {}
-    with canvas(size=(6.4, 3.9)) as (figure, (panel,)):
-        at = lay_out(panel, "x", table.index, label or x)
-        for index, (policy, colour) in enumerate(policy_colours(policies_in(points)).items()):
+    tables, colours = _tables(points, [x]), policy_colours(policies_in(points))
+    size, key = (6.4, 3.9) if len(tables) == 1 else (3.7, 3.1), Key()
+    with multiples(len(tables), size, sharey=True) as (figure, panels):
+        for panel, (where, table) in zip(panels, tables.items(), strict=True):
+            at = lay_out(panel, "x", table.index, label or x)
             # Policies often coincide, so lines get dashes and separate points step aside.
-            aside = 0.08 * (index - 1.5) * (table.index.dtype.kind not in "iuf" or len(table) < 2)
-            here, dashes = at._replace(centres=at.centres + aside), "--" if index >= 3 else "-"
-            key[policy] = _series(panel, here, table, policy, color=colour, ls=dashes)
-        panel.set_ylabel("utility per drug")
+            reach = 0 if is_scale(table.index) else 0.2
+            asides = np.linspace(-reach, reach, len(colours))
+            for index, (policy, colour) in enumerate(colours.items()):
+                here = at._replace(centres=at.centres + asides[index])
+                dashes = DASHES[index // 3 % len(DASHES)]
+                key[policy] = _series(panel, here, table, policy, color=colour, ls=dashes)
+            key |= _failures_along(panel, at, table)
+            panel.set_ylabel("utility per drug")
+            _title(panel, where)
         legend(figure, key)
     return figure
 
 
 def gains(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
-    """From `sweep`: both answers against one setting, with their paired errors."""
-    table = _averaged(points, [x])
-    with canvas(2, size=(4.8, 3.4)) as (figure, panels):
-        for panel, name, policy in zip(panels, GAINS, ("ban", "optimal"), strict=True):
-            panel.axhline(0, color=GREY, lw=0.8)
-            at = lay_out(panel, "x", table.index, label or x)
-            _series(panel, at, table, name, color=POLICIES[policy])
-            panel.set(title=GAINS[name], ylabel="gain per drug")
+    """From `sweep`: each answer against one setting, with its paired errors."""
+    tables, names, key = _tables(points, [x]), gains_in(points), Key()
+    with canvas(len(names), len(tables), (9.6 / len(names), 3.4)) as (figure, panels):
+        places = iter(panels)
+        for where, table in tables.items():
+            for name, panel in zip(names, places, strict=False):
+                panel.axhline(0, color=GREY, lw=0.8)
+                at = lay_out(panel, "x", table.index, label or x)
+                _series(panel, at, table, name, color=POLICIES[GAINS[name][0]])
+                key |= _failures_along(panel, at, table)
+                panel.set_ylabel("gain per drug")
+                _title(panel, _difference(name), where)
+        legend(figure, key)
     return figure
 
 
 def gain_map(points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | None = None) -> Figure:
-    """From `sweep`: both answers over two settings, hatched where the paper's condition fails."""
-    table, key = _averaged(points, [y, x]), dict[str, Any]()
-    with canvas(2, size=(5.2, 4.2)) as (figure, panels):
-        for panel, (name, title) in zip(panels, GAINS.items(), strict=True):
-            values, errors = table[name].unstack(), table[f"{name}_se"].unstack()
-            across, up = _grid(panel, values, labels or (x, y))
-            _shade(figure, panel, across, up, values.to_numpy())
-            rows, columns = np.nonzero((errors > 0) & (values.abs() <= 2 * errors))
-            if len(rows):
-                at, size = (
-                    (across.centres[columns], up.centres[rows]),
-                    min(90 / max(values.shape), 6),
-                )
-                (dots,) = panel.plot(*at, "o", color=BLACK, mec="white", mew=0.5, ms=size)
-                key["within two standard errors of 0"] = dots
-            key |= _condition(panel, across, up, table.holds.unstack().to_numpy())
-            panel.set_title(title)
-        legend(figure, key | _failures(values))
+    """From `sweep`: each answer over two settings, hatched where the paper's condition fails."""
+    tables, names, key = _tables(points, [y, x]), gains_in(points), Key()
+    everything = pd.concat(tables.values())
+    size = (5.2, 4.2) if len(names) == 2 else (4.2, 3.7)
+    with canvas(len(names), len(tables), size) as (figure, panels):
+        places = iter(panels)
+        for where, table in tables.items():
+            for name, panel in zip(names, places, strict=False):
+                values, errors = table[name].unstack(), table[f"{name}_se"].unstack()
+                across, up = _grid(panel, values, labels or (x, y))
+                _shade(figure, panel, across, up, values.to_numpy(), everything[name].to_numpy())
+                key |= _hatch(panel, across, up, table.holds.unstack().eq(0).to_numpy())
+                if (unsure := (errors > 0) & (values.abs() <= 2 * errors)).any(axis=None):
+                    key["within two standard errors of 0"] = _mark(panel, across, up, unsure, "o")
+                key |= _failures_within(panel, across, up, values)
+                _title(panel, _difference(name), where)
+        if set(everything.holds.dropna()) == {1}:
+            key[f"{CONDITION} holds everywhere"] = Patch(alpha=0)
+        legend(figure, key)
     return figure
 
 
@@ -104,40 +136,53 @@ def mechanism_map(
     points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | None = None
 ) -> Figure:
     """From `sweep`: how the optimal policy improves on the naive one, over two settings."""
-    mechanisms = _by(points, [y, x]).mechanism
-    found = mechanisms.first().mask(mechanisms.nunique() > 1, "it depends on other settings")
-    names = [name for name in (*MECHANISMS, "it depends on other settings") if name in set(found)]
-    colours = [MECHANISMS.get(name, "white") for name in names]
-    codes = found.map({name: index for index, name in enumerate(names)}).astype(float).unstack()
-    with canvas(size=(6, 4.2)) as (figure, (panel,)):
-        across, up = _grid(panel, codes, labels or (x, y))
-        shades = ListedColormap(colours)
-        panel.pcolormesh(across.edges, up.edges, codes, cmap=shades, vmin=0, vmax=len(names))
-        panel.set_title("How the optimal policy works")
-        key = {name: Patch(fc=fc, ec=GREY) for name, fc in zip(names, colours, strict=True)}
-        legend(figure, key | _failures(codes))
+    tables = _tables(points, [y, x])
+    names = [name for name in MECHANISMS if name in set(points.mechanism)]
+    shades = ListedColormap([MECHANISMS[name] for name in names])
+    key: Key = {name: Patch(fc=MECHANISMS[name], ec=GREY) for name in names}
+    with multiples(len(tables), (6, 4.2) if len(tables) == 1 else (3.7, 3.3)) as (figure, panels):
+        for panel, (where, table) in zip(panels, tables.items(), strict=True):
+            codes = table.mechanism.map(names.index, na_action="ignore").astype(float).unstack()
+            across, up = _grid(panel, codes, labels or (x, y))
+            panel.pcolormesh(
+                across.edges, up.edges, codes, cmap=shades, vmin=0, vmax=len(names), rasterized=True
+            )
+            key |= _failures_within(panel, across, up, codes)
+            _title(panel, "How the optimal policy works", where)
+        legend(figure, key)
     return figure
 
 
 def _grid(panel: Axes, values: pd.DataFrame, labels: tuple[str, str]) -> tuple[Places, Places]:
-    panel.set_facecolor(FAILED)  # it shows through where there is no value
+    panel.set_facecolor("0.75")  # it shows through where there is no value
     across = lay_out(panel, "x", values.columns, labels[0])
     return across, lay_out(panel, "y", values.index, labels[1])
 
 
-def _failures(values: pd.DataFrame) -> dict[str, Patch]:
-    return {"no result": Patch(color=FAILED)} if values.isna().any(axis=None) else {}
+def _mark(panel: Axes, across: Places, up: Places, cells: pd.DataFrame, marker: str) -> Any:
+    rows, columns = np.nonzero(cells)
+    style: Any = {"color": BLACK, "mec": "white", "mew": 0.5, "ms": min(90 / max(cells.shape), 7)}
+    return panel.plot(across.centres[columns], up.centres[rows], marker, **style)[0]
 
 
-def _shade(figure: Figure, panel: Axes, across: Places, up: Places, values: np.ndarray) -> None:
+def _failures_within(panel: Axes, across: Places, up: Places, values: pd.DataFrame) -> Key:
+    if not values.isna().any(axis=None):
+        return {}
+    return {FAILED: _mark(panel, across, up, values.isna(), "X")}
+
+
+def _shade(
+    figure: Figure, panel: Axes, across: Places, up: Places, values: np.ndarray, scale: np.ndarray
+) -> None:
+    """`scale` holds the values of all the panels that are to be compared with this one."""
     # On a square-root scale, a small loss still shows beside a large gain.
-    reach = np.nanmax(abs(values), initial=1e-4)
+    reach = np.nanmax(abs(scale), initial=1e-4)
     roots = (lambda v: np.sign(v) * np.sqrt(abs(v)), lambda root: root * abs(root))
     mesh = panel.pcolormesh(
         across.edges, up.edges, values,
         cmap="RdBu", norm=FuncNorm(roots, -1.3 * reach, 1.3 * reach), rasterized=True,
     )  # fmt: skip
-    low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=reach / 20)
+    low, high = np.nanmin(scale, initial=0), np.nanmax(scale, initial=reach / 20)
     bar = figure.colorbar(mesh, ax=panel, label="gain per drug")
     steps = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, reach))
     ticks = np.unique(np.outer([-1, 1], [steps[1] / 10, *steps])) + 0.0
@@ -145,13 +190,11 @@ def _shade(figure: Figure, panel: Axes, across: Places, up: Places, values: np.n
     bar.ax.set_ylim(low, high)
 
 
-def _condition(panel: Axes, across: Places, up: Places, holds: np.ndarray) -> dict[str, Patch]:
-    """`holds` is the share of each cell's points at which the paper's condition holds."""
-    if not (holds == 0).any():
-        everywhere = set(holds[~np.isnan(holds)]) == {1}
-        return {f"{CONDITION} holds everywhere": Patch(alpha=0)} if everywhere else {}
+def _hatch(panel: Axes, across: Places, up: Places, fails: np.ndarray) -> Key:
+    if not fails.any():
+        return {}
     style: Any = {"hatch": "///", "facecolor": "none", "edgecolor": "0.25", "linewidth": 0}
-    rows, columns = np.nonzero(holds == 0)
+    rows, columns = np.nonzero(fails)
     xs = across.edges[np.transpose([columns, columns + 1, columns + 1, columns])]
     ys = up.edges[np.transpose([rows, rows, rows + 1, rows + 1])]
     panel.add_collection(PolyCollection(list(np.stack([xs, ys], axis=-1)), **style))

@@ -10,33 +10,34 @@ from matplotlib.lines import Line2D
 
 from regsim.game.protocols import Protocol
 from regsim.palette import BLACK, GREEN, GREY, VERMILION
-from regsim.plots.canvas import canvas, fitted, legend
+from regsim.plots.canvas import fitted, legend, multiples
 from regsim.views.wording import threshold_text
 
 PATHS = 15
+# Boundaries are marks, never lines, because a path that passes between two looks crosses nothing.
+WINS: dict[str, Any] = {"color": BLACK, "ls": "", "marker": "_", "mew": 2}
+HARM: dict[str, Any] = {"color": BLACK, "ls": "", "marker": "v", "fillstyle": "none"}
+GIVES_UP: dict[str, Any] = {"color": GREY, "ls": "", "marker": "x"}
 
 
 def boundaries(protocols: list[Protocol]) -> Figure:
     """From `design`: each boundary, over sample paths of useless and of working drugs."""
-    columns = 2 if len(protocols) == 4 else min(len(protocols), 3)
-    size = (6.4, 4.2) if columns == 1 else (4.6, 3.7)
-    with canvas(columns, -(-len(protocols) // columns), size) as (figure, panels):
-        beyond = [_boundary(panel, each) for panel, each in zip(panels, protocols, strict=False)]
-        for panel in panels[len(protocols) :]:
-            panel.set_axis_off()
+    size = (6.4, 4.2) if len(protocols) == 1 else (4.6, 3.7)
+    with multiples(len(protocols), size) as (figure, panels):
+        beyond = [_boundary(panel, each) for panel, each in zip(panels, protocols, strict=True)]
         better = protocols[0].better
         side = "on either side" if better == "either" else f"{better} is better"
         key = {
-            f"wins approval ({side})": Line2D([], [], color=BLACK, lw=2),
+            f"wins approval ({side})": Line2D([], [], ms=14, **WINS),
             "the drug works": Line2D([], [], color=GREEN),
             "it is useless": Line2D([], [], color=VERMILION),
         }
         if better != "either" and any(
             np.isfinite(each.critical_other_side).any() for each in protocols
         ):
-            key["shows harm"] = Line2D([], [], color=BLACK, ls=":")
+            key["shows harm"] = Line2D([], [], **HARM)
         if any(each.gives_up for each in protocols):
-            key["other stops"] = Line2D([], [], color=GREY, ls="--", marker="x")
+            key["other stops"] = Line2D([], [], **GIVES_UP)
         if any(beyond):
             key["off the scale"] = Line2D([], [], color=GREY, ls="", marker="^", fillstyle="none")
         legend(figure, key)
@@ -63,22 +64,18 @@ def _boundary(panel: Axes, protocol: Protocol) -> bool:
         panel.plot(looks[last][off], ends[off], "^", color=colour, fillstyle="none")
         reach += [*ends, *np.nanpercentile(paths, [1, 99])]
         beyond |= off.any()
-    dot = "." if few else ""
-    lone = np.count_nonzero(~np.isnan(protocol.critical)) == 1
-    marks: Any = {"marker": "_", "ms": 22, "mew": 2} if lone else {"marker": dot}
+    width = float(np.clip(120 / len(looks), 2, 22))
     for edge, wins in (
         (protocol.critical, True),
         (protocol.critical_other_side, protocol.better == "either"),
     ):
-        style = marks if wins else {"ls": ":", "marker": dot}
-        panel.plot(looks[shown], (edge - expected)[shown], color=BLACK, lw=1.8, **style)
+        style: Any = WINS | {"ms": width} if wins else HARM | {"ms": min(width, 6)}
+        panel.plot(looks[shown], (edge - expected)[shown], **style)
         # With many looks, the first critical values can be far above anything that happens.
         heights = (edge - expected)[0 if few else -1 :].clip(-farthest, farthest)
         reach += [value for value in heights if not math.isnan(value)]
     for edge in protocol.gives_up_edges:
-        panel.plot(
-            looks[shown], (edge - expected)[shown], color=GREY, ls="--", marker="x" if few else ""
-        )
+        panel.plot(looks[shown], (edge - expected)[shown], ms=min(width, 6), **GIVES_UP)
     margin = 0.15 * (np.ptp(reach) or 1)
     panel.set_ylim(min(*reach, 0) - margin, max(*reach, 0) + margin)
     scale = "successes above the null's mean" if counts else f"{protocol.scale}, toward benefit"

@@ -6,7 +6,6 @@ from typing import Any
 
 import tomli_w
 
-from regsim import plots
 from regsim.assessment.findings import Assessment, Judgement
 from regsim.scenario.files import as_table
 from regsim.scenario.readers import Bayesian, Bettor, Frequentist, Reader, Sceptic
@@ -40,8 +39,13 @@ def assessment_page(found: Assessment) -> dict[str, Any]:
         settings["endpoint"]["null"] = found.baseline
     return {
         "title": found.title,
-        "lead": [Section("The finding", sentences=list(_finding(found))), data, designs, evidence],
-        "images": [(plots.evidence(found), _caption(found))],
+        "opening": [
+            Section("The finding", sentences=list(_finding(found))),
+            data,
+            designs,
+            evidence,
+        ],
+        "caption": _caption(found),
         "sections": [*rest, Section("Terms", sentences=list(_terms(found)))],
         "scenario": tomli_w.dumps(settings),
     }

@@ -1,23 +1,25 @@
 """What a run, a comparison or a sweep found, in the sentences that its folder keeps."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from regsim.game.solution import Solution
 from regsim.game.verdict import Gain
-from regsim.results.pooling import pooled, varied_keys
-from regsim.scenario.files import settings_text
+from regsim.results.pooling import policies_in, pooled, slices, varied_keys
+from regsim.scenario.files import settings_text, value_text
 from regsim.scenario.policies import Thresholds
-from regsim.views.verdicts import THE_BAN, THE_PENALTY, answer, earns, size_of
+from regsim.views.verdicts import THE_BAN, THE_PENALTY, answer, earns
 from regsim.views.wording import amount, asks, count, listed, share_text
 
 if TYPE_CHECKING:  # they load Mesa, which an exact sweep does without
     from regsim.market.paired import PairedMarkets
     from regsim.market.tally import Tally
 
+MOST_NAMED = 3  # points of a sweep, in one sentence
 SWEPT_GAINS = {
     "ban_gain": THE_BAN,
     "penalty_gain": THE_PENALTY,
@@ -64,26 +66,16 @@ def _as_played(markets: "PairedMarkets", one: str, other: str, subject: str) -> 
 
 
 def sweep_findings(points: pd.DataFrame) -> list[str]:
-    table, sentences = pooled(points), []
-    done = table.dropna(subset="naive")
+    done, sentences = pooled(points).dropna(subset="naive"), []
     # As in `solve`, a gain counts if the search could resolve it.
     tolerance = 1e-12 if "proven" in points and points.proven.all() else 1e-7
+    idle = _idle_keys(done, varied_keys(points), policies_in(points), tolerance)
+    keys = [key for key in varied_keys(points) if key not in idle]
     for name, subject in SWEPT_GAINS.items():
-        if name not in done or done[name].isna().all():
-            continue
-        pairs = zip(done[name], done[f"{name}_se"].fillna(np.inf), strict=True)
-        answers = [Gain.of(value, se, tolerance).answer for value, se in pairs]
-        where = f"{answers.count('pays'):,} of {count(len(done), 'point')}"
-        sentence = f"{subject.capitalize()} pays at {where}"
-        if losses := answers.count("loses"):
-            sentence += f", and loses at {losses:,}"
-        if "pays" in answers:
-            best = done.loc[[done[name].idxmax()]].to_dict("records")[0]
-            most = size_of(Gain(best[name], best[f"{name}_se"], "pays"))
-            sentence += (
-                f". It gains most, {most} per drug, at {settings_text(best, varied_keys(points))}"
-            )
-        sentences.append(f"{sentence}.")
+        if name in done and done[name].notna().any():
+            sentences.append(" ".join(_on_a_gain(done, name, subject, keys, tolerance)))
+    if idle:
+        sentences.append(f"Varying {listed(idle)} changes no policy's utility.")
     if len(failed := points.dropna(subset="error")):
         first = failed.to_dict("records")[0]
         sentences.append(
@@ -91,6 +83,78 @@ def sweep_findings(points: pd.DataFrame) -> list[str]:
             f"says why. At {settings_text(first, varied_keys(points))}: {first['error']}"
         )
     return sentences
+
+
+def _idle_keys(
+    done: pd.DataFrame, keys: list[str], policies: list[str], tolerance: float
+) -> list[str]:
+    """Those whose values all give the same utilities, whatever the other keys are."""
+    idle = []
+    for key in keys:
+        others = [done[other] for other in keys if other != key] or [pd.Series(0, done.index)]
+        groups = done.groupby(others, dropna=False, observed=True)[policies]
+        spread = (groups.max() - groups.min()).to_numpy().max(initial=0)
+        if groups.ngroups < len(done) and spread <= tolerance:
+            idle.append(key)
+    return idle
+
+
+def _on_a_gain(
+    done: pd.DataFrame, name: str, subject: str, keys: list[str], tolerance: float
+) -> Iterator[str]:
+    pairs = zip(done[name], done[f"{name}_se"].fillna(np.inf), strict=True)
+    answers = np.array([Gain.of(value, se, tolerance).answer for value, se in pairs])
+    paying, losing = done[answers == "pays"], done[answers == "loses"]
+    losses = f", and loses at {len(losing):,}" if len(losing) else ""
+    yield f"{subject.capitalize()} pays at {len(paying):,} of {count(len(done), 'point')}{losses}."
+    for verb, part in (("gains", paying), ("loses", losing)):
+        if part.empty:
+            continue
+        sizes = part[name].abs()
+        most, se = sizes.max(), part[f"{name}_se"][sizes.idxmax()]
+        tied = part[sizes >= most - max(2 * se, tolerance)]
+        where = _where(tied, done, keys)
+        if len(tied) == len(done):
+            yield f"It {verb} {amount(most, se)} per drug {where}."
+        else:
+            within = " or within two standard errors of that" if se and len(tied) > 1 else ""
+            yield f"It {verb} most, {amount(most, se)} per drug{within}, {where}."
+        if verb == "loses" and len(tied) < len(part):
+            yield f"It loses {_where(part, done, keys)}."
+
+
+def _where(part: pd.DataFrame, done: pd.DataFrame, keys: list[str]) -> str:
+    """Some of a sweep's points, by the values that set them apart from the others."""
+    if len(part) == len(done):
+        return "at every point"
+    narrowed = [key for key in keys if part[key].nunique() < done[key].nunique()]
+    alike = done
+    for key in narrowed:
+        alike = alike[alike[key].isin(part[key])]
+    values = listed(_values(part[key], done[key]) for key in narrowed) if narrowed else ""
+    if len(alike) == len(part):
+        return f"where {values}"
+    if len(part) <= MOST_NAMED:
+        return f"at {'; and at '.join(slices(part, keys))}"
+    if narrowed:
+        return f"at {len(part):,} of the {len(alike):,} points where {values}"
+    commonest = []
+    for key in keys:
+        here = part[key].value_counts(sort=False)
+        at = f"{here.max():,} of {done[key].isin([here.idxmax()]).sum():,}"
+        commonest.append(f"where {key} is {value_text(here.idxmax())} ({at})")
+    return f"at {len(part):,} points, most often {listed(commonest)}"
+
+
+def _values(some: "pd.Series[Any]", every: "pd.Series[Any]") -> str:
+    values = some.drop_duplicates()
+    if len(values) > 2 and values.dtype.kind in "iuf":
+        low, high = values.min(), values.max()
+        if every[every.between(low, high)].isin(values).all():
+            return f"{some.name} is {value_text(low)} to {value_text(high)}"
+    if len(values) > 2 * MOST_NAMED:
+        return f"{some.name} has one of {len(values):,} values"
+    return f"{some.name} is {' or '.join(map(value_text, values))}"
 
 
 def sweep_caveats(points: pd.DataFrame) -> list[str]:

@@ -12,15 +12,16 @@ from regsim.views.policies import announcements, rates
 from regsim.views.sections import Row, Section, without_repeats
 from regsim.views.wording import count, figure, share_text
 
-MOST_POINTS_SHOWN = 30
 
-
-def result_view(result: Result) -> list[Section]:
-    """The finding comes last."""
-    view = {"run": _run, "comparison": _comparison, "sweep": _sweep}[result.manifest.kind]
+def result_view(result: Result, most_points: int = 30) -> list[Section]:
+    """The finding comes last. A sweep's table is cut short at `most_points`."""
+    if result.manifest.kind == "sweep":
+        tables = _sweep(result, most_points)
+    else:
+        tables = _run(result) if result.manifest.kind == "run" else _comparison(result)
     title = "What happened" if result.manifest.kind == "run" else "Does penalising pay?"
     notes = Section("Notes", sentences=result.caveats)
-    return [*view(result), notes, Section(title, sentences=result.findings)]
+    return [*tables, notes, Section(title, sentences=result.findings)]
 
 
 def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -59,9 +60,13 @@ def _run(result: Result) -> list[Section]:
 
 def _design(result: Result, row: dict[str, Any]) -> str:
     """With its size, where sponsors had a choice of sizes."""
-    design = result.scenario["designs"].get(row["design"], {})
-    chooses = isinstance(design.get("n", design.get("max_n")), list)
-    return f"{row['design']}, n = {row['size']:,}" if chooses else row["design"]
+    if has_choice_of_size(result.scenario["designs"].get(row["design"], {})):
+        return f"{row['design']}, n = {row['size']:,}"
+    return row["design"]
+
+
+def has_choice_of_size(design: dict[str, Any]) -> bool:
+    return isinstance(design.get("n", design.get("max_n")), list)
 
 
 def readers(table: pd.DataFrame) -> Section:
@@ -122,15 +127,18 @@ def _comparison(result: Result) -> list[Section]:
     ]
 
 
-def _sweep(result: Result) -> list[Section]:
+def _sweep(result: Result, most_points: int) -> list[Section]:
     keys, points = varied_keys(result.points), pooled(result.points)
     policies = policies_in(result.points)
     rows = [
         {key: value_text(row[key]) for key in keys}
         | {name: "failed" if pd.isna(row["naive"]) else _figure(row, name) for name in policies}
-        for row in _records(points.head(MOST_POINTS_SHOWN))
+        for row in _records(points.head(most_points))
     ]
     more = []
     if len(points) > len(rows):
-        more.append(f"These are the first {len(rows)} of {len(points):,} points.")
+        more.append(
+            f"These are the first {len(rows):,} of {len(points):,} points. All of them are in "
+            "points.parquet, in the folder that --out saves, and --json prints them."
+        )
     return [Section("Utility per drug", rows, more, labels=len(keys))]

@@ -1,9 +1,12 @@
 """A piece of a view. Everything in it is plain text, never markup."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 Row = dict[str, str]
+
+MOST_NUMBERS_ACROSS = 6  # more do not fit on a printed page
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,21 @@ class Section:
         """Those that hold anything."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if any(row.get(name) for row in self.rows)]
+
+    @property
+    def bands(self) -> list[list[str]]:
+        """The columns, in groups of even width that each repeat the columns of words."""
+        words = [name for name in self.columns if not self.is_numeric(name)]
+        numbers = self.columns[len(words) :]
+        if len(numbers) <= MOST_NUMBERS_ACROSS:
+            return [self.columns]
+        width = math.ceil(len(numbers) / math.ceil(len(numbers) / MOST_NUMBERS_ACROSS))
+        return [words + numbers[start : start + width] for start in range(0, len(numbers), width)]
+
+    @property
+    def text(self) -> str:
+        cells = (cell for row in self.rows for cell in row.values())
+        return " ".join([self.title, *self.columns, *cells, *self.sentences]) if self else ""
 
     def is_numeric(self, column: str) -> bool:
         return column not in list(self.rows[0])[: self.labels]

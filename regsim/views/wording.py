@@ -1,6 +1,7 @@
 """How numbers and lists are written in sentences and tables."""
 
 import math
+import re
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
@@ -79,6 +80,11 @@ def listed(items: Iterable[str]) -> str:
     """ "a, b and c"."""
     *most, last = items
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def paragraphs(text: str) -> list[str]:
+    """A blank line parts them."""
+    return [" ".join(part.split()) for part in re.split(r"\n\s*\n", text) if part.strip()]
 
 
 def asks(thresholds: dict[str, ThresholdLike]) -> str:

@@ -88,7 +88,7 @@ def test_sweep_saves_what_it_prints_and_report_shows_it(regsim):
 
 def test_a_listed_scenario_can_be_saved_changed_and_solved(regsim):
     assert "mixed" in [row["name"] for row in regsim("scenarios", "--json").data]
-    assert regsim("scenarios", "mixed").out.startswith("# ")
+    assert "# above or below the null" in regsim("scenarios", "mixed").out
     changes = "--set=regulators.0.policy={ fixed = 8, target = inf }", "--set=endpoint.null=1/2"
     Path("mine.toml").write_text(regsim("scenarios", "mixed", *changes).out, encoding="utf-8")
     assert tomllib.loads(regsim("scenarios", "mine.toml").out)["endpoint"]["null"] == 0.5

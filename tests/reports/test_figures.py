@@ -6,6 +6,7 @@ import pytest
 from matplotlib.text import Text
 
 import regsim as rs
+from regsim import palette
 
 ROOM, EFFECT = "designs.target.max_n", "endpoint.alternative"
 SIZES, RATES = [62, 100, 200], [0.55, 0.65]
@@ -41,11 +42,79 @@ def test_the_map_shows_each_answer_in_its_own_cell(points, solutions):
         assert penalty[cell] == pytest.approx(solved.verdict.penalty.value)
 
 
+def hatched(hatching):
+    return {
+        (row, column)
+        for (row, rate), (column, size) in itertools.product(enumerate(RATES), enumerate(SIZES))
+        if any(path.contains_point((size, rate)) for path in hatching.get_paths())
+    }
+
+
+def test_a_third_key_is_never_averaged_over(solutions):
+    points = sweep({"stakes.loss_ratio": [9, 2], ROOM: SIZES, EFFECT: RATES})
+    panel = rs.plots.gain_map(points, ROOM, EFFECT).axes[2]
+    assert panel.get_title("left") == "ban − naive\nstakes.loss_ratio = 2"
+    shading, hatching = panel.collections
+    for cell, solved in solutions.items():
+        assert shading.get_array()[cell] == pytest.approx(solved.verdict.ban.value)
+        assert (cell in hatched(hatching)) != solved.paper.condition_holds
+    naive = rs.plots.utilities(points, ROOM).axes[3].lines[0]
+    assert naive.get_xdata().tolist() == SIZES  # uneven values keep their distances
+    expected = [solutions[1, column].policies["naive"].utility for column in range(3)]
+    assert naive.get_ydata() == pytest.approx(expected)
+
+
+def test_a_failed_point_is_marked_where_it_is(monkeypatch):
+    def payoff(self, stakes):
+        return rs.Payoff(1, 1 / (stakes.loss_ratio - 3))
+
+    monkeypatch.setattr(rs.Selfish, "payoff", payoff)
+    figure = rs.plots.utilities(sweep({"stakes.loss_ratio": [3, 4, 5]}), "stakes.loss_ratio")
+    naive, *_, failed = figure.axes[0].lines
+    assert np.isnan(naive.get_ydata()).tolist() == [True, False, False]
+    assert failed.get_xdata().tolist() == [3]
+    assert key_of(figure)[-1].startswith("failed")
+
+
+def test_schedules_add_what_knowing_the_design_is_worth():
+    small = {"schedules": True, "designs.fixed.n": 6, "designs.target.max_n": 12, EFFECT: 0.8}
+    scenario = rs.read_scenario("mixed", small)
+    points = rs.sweep(scenario, {ROOM: [10, 12]}, exact=True, workers=1, progress=False)
+    panel, policies = rs.plots.gains(points, ROOM).axes[2], rs.solve(scenario).policies
+    assert panel.get_title("left") == "tailored − blind"
+    worth = policies["tailored"].utility - policies["blind"].utility
+    assert panel.lines[1].get_ydata()[1] == pytest.approx(worth)
+
+
+def test_a_boundary_is_not_joined_between_looks():
+    (protocol,) = rs.design("boundaries")
+    lines = rs.plots.boundaries([protocol]).axes[0].lines
+    (marks,) = (line for line in lines if np.array_equal(line.get_ydata(), protocol.critical))
+    assert marks.get_linestyle() == "None"
+
+
+def test_designs_share_no_colour_with_each_other_or_with_outcomes():
+    colours = set(rs.plots.design_colours(f"design {i}" for i in range(20)).values())
+    assert len(colours) == 20
+    assert not colours & {palette.GREEN, palette.VERMILION, palette.PURPLE, palette.FAINT}
+    assert len(set(palette.policy_colours(f"policy {i}" for i in range(50)).values())) == 50
+
+
+def test_the_spread_of_effects_counts_each_drug_once():
+    changes = {"rounds": 5, "regulators.0.policy": "two-trials"}
+    run = rs.run(rs.read_scenario("phase-three", changes), progress=False)
+    tried, approved = (area.get_data() for area in rs.plots.effects(run.trials).axes[0].patches)
+    shown = run.trials[run.trials.effect.between(*tried.edges[[0, -1]])]
+    assert tried.values.sum() == shown.drug.nunique() < len(shown)
+    assert approved.values.sum() == shown.approved.sum() > 0
+    *_, no_trial = rs.plots.choices(run.choices, run.scenario["designs"]).axes[0].patches
+    assert no_trial.get_width() == pytest.approx(1 - run.trials.drug.nunique() / 500)
+
+
 def test_only_cells_where_the_condition_fails_are_hatched(points, solutions):
     hatching = rs.plots.gain_map(points, ROOM, EFFECT).axes[0].collections[1]
-    centres = {tuple(path.vertices[:4].mean(axis=0)[::-1]) for path in hatching.get_paths()}
     fails = {cell for cell, solved in solutions.items() if not solved.paper.condition_holds}
-    assert centres == fails
+    assert hatched(hatching) == fails
     assert 0 < len(fails) < len(solutions)
 
 

@@ -1,12 +1,12 @@
 import base64
-import io
 import tomllib
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
-from matplotlib.image import imread
 
 import regsim as rs
+from regsim.views.results import result_view
 
 ROOM, LOSS = "designs.target.max_n", "stakes.loss_ratio"
 MARKUP = '<script>alert("x")</script> & $\\oops$'
@@ -32,12 +32,14 @@ class Page(HTMLParser):
 
     @property
     def links(self):
-        return [at[name] for _, at in self.tags for name in ("src", "href") if name in at]
+        return [at[name] for _, at in self.tags for name in ("src", "srcset", "href") if name in at]
 
     @property
     def pictures(self):
+        """For each, the texts that are drawn in it."""
         sources = (at["src"].partition(",")[2] for tag, at in self.tags if tag == "img")
-        return [imread(io.BytesIO(base64.b64decode(source))) for source in sources]
+        images = (ElementTree.fromstring(base64.b64decode(source)) for source in sources)
+        return [[text.text for text in image.iterfind(".//{*}text")] for image in images]
 
 
 def short(name, changes=None):
@@ -62,7 +64,10 @@ def test_a_page_has_findings_figures_tables_and_the_scenario(play, scenario, fig
     play(scenario, tmp_path / "out", progress=False)
     page, findings = Page(rs.report(tmp_path / "out")), rs.load(tmp_path / "out").findings
     assert page.text_of("p")[: len(findings)] == findings != []
-    assert [picture.std() > 0 for picture in page.pictures] == [True] * figures
+    assert len(page.pictures) == figures
+    assert "utility per drug" in " ".join(page.pictures[0])
+    assert {"utility", "W", "false approval"} <= set(page.text_of("dt"))
+    assert "tailored" not in page.text_of("dt")
     assert "false approvals" in page.text_of("th")
     assert rs.read_scenario(tomllib.loads(*page.text_of("pre"))) == scenario
     assert all(link.startswith("data:") for link in page.links)
@@ -89,11 +94,50 @@ def test_a_simulated_sweep_over_words_shows_each_value_with_errors(tmp_path):
 def test_a_third_key_gets_a_map_for_each_value(tmp_path):
     vary = {ROOM: [80, 100], "designs.fixed.n": [20, 30], "stakes.max_alpha": [None, 0.01]}
     page = sweep("mixed", vary, tmp_path / "out")
-    maps = [text for text in page.text_of("figcaption") if text.startswith("Where a penalty")]
-    assert [text.partition(" at ")[2] for text in maps] == [
-        "stakes.max_alpha = null.",
-        "stakes.max_alpha = 0.01.",
-    ]
+    titles = [text for text in page.pictures[0] if text.startswith("stakes.max_alpha")]
+    assert titles == ["stakes.max_alpha = null"] * 2 + ["stakes.max_alpha = 0.01"] * 2
+
+
+def test_a_long_sweep_shows_every_row_and_says_which_panels_it_leaves_out(tmp_path):
+    page = sweep(
+        "mixed",
+        {ROOM: list(range(61, 66)), LOSS: [1, 2, 3, 4], "seed": [1, 2, 3, 4]},
+        tmp_path / "out",
+    )
+    assert sum(tag == "tr" for tag, _ in page.tags) == (1 + 3) + (1 + 80)
+    assert "12 of the 16 settings" in page.text_of("figcaption")[-1]
+    assert "points.parquet" in result_view(rs.load(tmp_path / "out"))[0].sentences[0]
+
+
+def findings(vary, tmp_path):
+    rs.sweep("mixed", vary, exact=True, out=tmp_path / "out", workers=1, progress=False)
+    return rs.load(tmp_path / "out").findings
+
+
+def test_a_key_that_cannot_matter_has_no_best_value(tmp_path):
+    ban, _, idle = findings({"rounds": [10, 20], ROOM: [70, 150]}, tmp_path)
+    assert ban.endswith(f"where {ROOM} is 70.")
+    assert "rounds" not in ban
+    assert idle == "Varying rounds changes no policy's utility."
+
+
+def test_the_finding_says_where_the_ban_loses(tmp_path):
+    sizes = [2, 3, 10, 60]
+    solved = {n: rs.solve(rs.read_scenario("mixed", {"designs.fixed.n": n})) for n in sizes}
+    assert [n for n in sizes if solved[n].verdict.ban.value < 0] == [2, 3, 10]
+    ban, *_ = findings({"designs.fixed.n": sizes}, tmp_path)
+    assert ban.endswith("It loses where designs.fixed.n is 2 to 10.")
+
+
+def test_the_open_game_shows_its_effects_and_sizes(tmp_path):
+    run = rs.run(short("phase-three", {"readers": []}), progress=False)
+    page = Page(rs.report(run, tmp_path / "page.html"))
+    _, choices, effects = page.pictures
+    assert {"target, n = 800", "no trial"} <= set(choices)
+    assert {"approved", "worthwhile: 0.1"} <= set(effects)
+    assert "profit" in page.text_of("th")
+    assert "Higher is better." in page.text_of("p")
+    assert any("van Zwet" in text for text in page.text_of("p"))
 
 
 @pytest.mark.parametrize(("losses", "drawn"), [([2, 3], True), ([3], False)])
