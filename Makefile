@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: compare page test
+.PHONY: compare page quick test
 
 compare: .venv/installed
 	$(BIN)/regsim compare mixed
 
 page: .venv/installed-web
 	$(BIN)/regsim serve
+
+# For everyday work: the numerical core, without the browser, the notebooks or whole processes.
+quick: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/pytest -n auto --maxprocesses 8 tests/trials tests/game tests/test_imports.py
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ import typer
 
 import regsim as rs
 from regsim.cli import app
-from regsim.scenario.drugs import Weighted
+from regsim.scenario.drugs import Component, Weighted
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
 
@@ -80,6 +80,7 @@ SECTIONS = {
     "Endpoint": [Endpoint],
     "Priors": [Prior],
     "Stakes": [rs.Stakes],
+    "Drugs": [rs.Drugs, Component],
     "Designs": [rs.Design],
     "Allocation": [rs.Allocation, rs.Expert],
     "Regulators": [rs.Regulator],

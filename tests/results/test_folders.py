@@ -235,6 +235,16 @@ def test_format_1_can_still_be_shown(kind):
     assert last.sentences == loaded.findings != []
 
 
+@pytest.mark.parametrize("name", ["run", "two-sided"])
+def test_format_1_replays_as_it_was_played(name):
+    stored = rs.load(FORMAT_1 / name)
+    again = rs.run(stored.scenario).trials[stored.trials.columns]
+    pd.testing.assert_frame_equal(again, stored.trials, rtol=1e-12)
+    if name == "two-sided":
+        approved = stored.trials.estimate[stored.trials.approved]
+        assert approved.min() < 0.5 < approved.max()
+
+
 def test_format_1_keeps_its_figures():
     # The utilities of `mixed`, by brute force over every pair of thresholds.
     exact = pytest.approx([0.056621, 0.090809, 0.108157, 0.122092], abs=5e-7)
