@@ -127,8 +127,10 @@ class Policies:
         # These were not tuned to a simulation's sample, so they need no allowance for its noise.
         worths = [objective.worth(each, cautious=False) for each in plain]
         goal = max(objective.worth(policy(ratios)), *worths) - self.precision.tolerance
+        # A search can find a gain that is too small for the verdict to count.
+        unnoticed = 0.0 if self.precision.is_simulated else 5 * self.precision.tolerance
         for each, worth in zip(plain, worths, strict=True):
-            if worth >= goal:
+            if worth >= goal - unnoticed:
                 return each
         first_choices = [self.game.pw, math.inf, 1.0]
         return policy(simplest(ratios, lambda r: objective.worth(policy(r)) >= goal, first_choices))
