@@ -1,6 +1,7 @@
 """The command line. Commands import what they need as they run, so that `--help` loads little."""
 
 import io
+import logging
 import os
 import signal
 import sys
@@ -43,6 +44,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=SPELL_OUT)
+    log = logging.getLogger("regsim")
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler()]
     try:
         with interruptible():
             app()

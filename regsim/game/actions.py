@@ -16,6 +16,7 @@ from regsim.trials.evaluation import (
     DEFAULT_SAMPLING,
     OperatingCharacteristics,
     Sampling,
+    by_shortcut,
     characteristics,
 )
 from regsim.trials.replay import Sampler
@@ -131,9 +132,17 @@ class Actions:
         events = np.empty((len(self.planners), len(self.trials), 3, len(self._effects.chance)))
         for rule in range(len(self.planners)):
             for size in range(len(self.trials)):
-                found = self._characteristics(Plan(goal, size, rule), applied, sampling)
-                events[rule, size] = found.approval, found.expected_n, found.expected_trials
+                events[rule, size] = self._events_of(Plan(goal, size, rule), applied, sampling)
         return events
+
+    def _events_of(
+        self, plan: Plan, applied: ThresholdLike, sampling: Sampling
+    ) -> tuple[Floats, Floats, Floats]:
+        trial, wins = self.trials[plan.size], as_threshold(applied).trials
+        if events := by_shortcut(trial, self._effects.values, self.boundary(plan, applied), wins):
+            return events
+        found = self._characteristics(plan, applied, sampling)
+        return found.approval, found.expected_n, found.expected_trials
 
     def expected(self, weights: Weights, events: Floats) -> Floats:
         """By [type][size], the payoff that has these weights.

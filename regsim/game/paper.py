@@ -1,9 +1,11 @@
 """The quantities of Gandenberger's paper, for the first fixed and the first target design."""
 
+import math
 from dataclasses import dataclass
 
 from regsim.game.actions import Plan
 from regsim.game.game import Game
+from regsim.game.weights import APPROVAL
 from regsim.trials.designs import Fixed, Target
 
 
@@ -46,13 +48,16 @@ def the_two_designs(game: Game) -> tuple[int, int] | None:
 def paper(game: Game, fixed: int, target: int) -> Paper:
     pw, effects = game.pw, game.effects
     sides = effects.at_stake(works=False), effects.at_stake(works=True)
-    results = [
-        actions.characteristics(Plan(pw, rule=actions.steering_rule), pw)
-        for actions in (game.actions[fixed], game.actions[target])
-    ]
+    pair = game.actions[fixed], game.actions[target]
     (alpha, power), (target_alpha, target_power) = (
-        [float(side @ result.approval) for side in sides] for result in results
+        [float(side @ actions.events(pw)[actions.steering_rule, -1, APPROVAL]) for side in sides]
+        for actions in pair
     )
+    simulated = [
+        actions.characteristics(Plan(pw, rule=actions.steering_rule), pw)
+        for actions in pair
+        if not actions.is_exact
+    ]
     delta_0, delta_a = target_alpha - alpha, target_power - power
     margin = delta_0 * effects.loss_over_gain - delta_a
     return Paper(
@@ -65,5 +70,5 @@ def paper(game: Game, fixed: int, target: int) -> Paper:
         epsilon=1 / pw - target_alpha,
         condition_holds=margin > 1e-12,
         condition_margin=margin,
-        se=max(sum(result.standard_error(side, 0.0) for result in results) for side in sides),
+        se=max(math.fsum(each.standard_error(side, 0.0) for each in simulated) for side in sides),
     )

@@ -87,7 +87,6 @@ def _split_panel(
         start = end
 
 
-@kernel
 def best_response(
     payoffs: Floats, available: Bools, menus: Ints, groups: Ints, panels: Ints
 ) -> tuple[Ints, Floats]:
@@ -98,17 +97,26 @@ def best_response(
     """
     chosen = best_actions(payoffs, available, menus, groups)
     shares = np.zeros((len(payoffs), payoffs.shape[1] + 1))
-    for row in range(len(payoffs)):
-        shares[row, chosen[row]] = 1.0
+    shares[np.arange(len(payoffs)), chosen] = 1.0
+    if len(panels):  # so that games without them never wait for this to compile
+        _split_panels(shares, chosen, payoffs, available, menus, groups, panels)
+    return chosen, shares
+
+
+@kernel
+def _split_panels(
+    shares: Floats, chosen: Ints, payoffs: Floats, available: Bools, menus: Ints, groups: Ints,
+    panels: Ints,
+) -> None:  # fmt: skip
     for first in panels:
         last = first + len(POINTS)
-        with_neighbours = chosen[max(first - 1, 0) : last + 1]
-        if with_neighbours.min() != with_neighbours.max():
-            _split_panel(
-                shares[first:last], chosen[first:last], payoffs[first:last], available[first:last],
-                menus[groups[first]],
-            )  # fmt: skip
-    return chosen, shares
+        for row in range(max(first - 1, 0), min(last + 1, len(chosen))):
+            if chosen[row] != chosen[first]:
+                _split_panel(
+                    shares[first:last], chosen[first:last], payoffs[first:last],
+                    available[first:last], menus[groups[first]],
+                )  # fmt: skip
+                break
 
 
 @kernel

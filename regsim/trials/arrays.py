@@ -1,7 +1,9 @@
 """Array types, and the decorator that compiles a kernel."""
 
 import hashlib
+import logging
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -47,6 +49,22 @@ class _KernelCache(FunctionCache):
         super().__init__(function)
         index = self._cache_file
         index._source_stamp = index._source_stamp, _hash_of_kernels()
+
+    def load_overload(self, *arguments: Any) -> Any:
+        found = super().load_overload(*arguments)
+        if found is None and time.monotonic() - _first_compiled() > 1:
+            _say_compiling()
+        return found
+
+
+@cache
+def _first_compiled() -> float:
+    return time.monotonic()
+
+
+@cache
+def _say_compiling() -> None:
+    logging.getLogger("regsim").info("Compiling some kernels, which later runs will reuse.")
 
 
 @cache

@@ -88,6 +88,8 @@ def _borderline_results(
         if going_from > going_to:
             break
         fewest, most = going_from, going_to
-    size = outside + room - within
-    sizes[outside:size], counts[outside:size] = sizes[within:].copy(), counts[within:].copy()
+    size = outside
+    for i in range(within, room):  # a copy of slices would take a second to compile
+        sizes[size], counts[size] = sizes[i], counts[i]
+        size += 1
     return sizes[:size], counts[:size], outside

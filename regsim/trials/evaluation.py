@@ -180,11 +180,29 @@ def _sampled(
     return stopping, approving
 
 
+def by_shortcut(
+    trial: Trial, truths: Sequence[Effect] | Floats, boundary: Boundary, wins: int
+) -> tuple[Floats, Floats, Floats] | None:
+    """The totals of `characteristics`, if the statistic can find them without those by look."""
+    if not trial.is_exact or isinstance(truths, np.ndarray):
+        return None
+    found = []
+    for truth in truths:
+        if (totals := trial.statistic.approval_and_size(boundary, truth)) is None:
+            return None
+        found.append(totals)
+    win, size = np.transpose(found)
+    return _in_a_row(win, size, wins)
+
+
 def _programme(
     stopping: Floats, approving: Floats, looks: Ints, wins: int
 ) -> tuple[Floats, Floats, Floats]:
+    return _in_a_row(np.minimum(np.add.reduce(approving, axis=1), 1), stopping.dot(looks), wins)
+
+
+def _in_a_row(win: Floats, size: Floats, wins: int) -> tuple[Floats, Floats, Floats]:
     """The approval chance, expected patients and expected trials, for `wins` wins in a row."""
-    win, size = np.minimum(np.add.reduce(approving, axis=1), 1), stopping.dot(looks)
     trials = np.ones(len(win))
     if wins == 1:
         return win, size, trials

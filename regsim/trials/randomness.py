@@ -103,12 +103,17 @@ def _normal_tail(key: np.uint64) -> float:
 
 
 @kernel
+def _point_in_layer(word: np.uint64) -> tuple[np.int64, float]:
+    layer = np.int64(word & np.uint64(_LAYERS - 1))
+    return layer, float(np.int64(word) >> 11) * 2.0**-52 * _WIDTHS[layer]
+
+
+@kernel
 def normal(key: np.uint64, counter: int) -> float:
     """A standard normal draw (Marsaglia and Tsang, "The ziggurat method")."""
     word = bits(key, counter)
     while True:
-        layer = np.int64(word & np.uint64(_LAYERS - 1))
-        x = float(np.int64(word) >> 11) * 2.0**-52 * _WIDTHS[layer]
+        layer, x = _point_in_layer(word)
         if abs(x) < _WIDTHS[layer + 1]:
             return x
         if layer == 0:
@@ -117,6 +122,18 @@ def normal(key: np.uint64, counter: int) -> float:
         if height < math.exp(-x * x / 2):
             return x
         word = bits(word, 1)
+
+
+@kernel
+def fill_normals(draws: Floats, keys: Keys, counter: int) -> None:
+    """`normal` for each key. The bits for its first try, which nearly always serves, vectorise."""
+    words = draws.view(np.uint64)
+    for i in range(len(keys)):
+        words[i] = bits(keys[i], counter)
+    for i in range(len(keys)):
+        layer, draws[i] = _point_in_layer(words[i])
+        if abs(draws[i]) >= _WIDTHS[layer + 1]:
+            draws[i] = normal(keys[i], counter)
 
 
 @kernel

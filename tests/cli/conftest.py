@@ -1,4 +1,5 @@
 import json
+import logging
 import signal
 import sys
 from typing import NamedTuple
@@ -32,6 +33,9 @@ def regsim(capsys, monkeypatch, tmp_path):
     """The command, run in this process from an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    # Whether a command says that it is compiling depends on which tests ran before.
+    monkeypatch.setattr(logging.getLogger("regsim"), "disabled", True)
+    monkeypatch.setattr(logging.getLogger("regsim"), "handlers", [])
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     for name in ("COLUMNS", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)

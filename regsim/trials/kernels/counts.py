@@ -9,6 +9,7 @@ beta(a, b) prior.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,14 @@ from regsim.trials.randomness import bits, uniform
 
 # Dropping rarer counts keeps the work near n^1.5, and the arithmetic clear of subnormal numbers.
 NEGLIGIBLE = 1e-40
-_MOST_STEPPED = 16  # a larger group is quicker to enrol at once
+_LEAP = 17  # a group this large is quicker to enrol at once
+_ZERO: Any = np.int64(0)  # for a literal 0, Numba would compile a second copy of each callee
+
+
+def least_leap(looks: Ints) -> int | None:
+    """At a fixed rate, the smallest group to enrol at once. With None, that is never compiled."""
+    largest_group = looks.item(-1) - looks.item(0) - len(looks) + 2
+    return _LEAP if largest_group >= _LEAP else None
 
 
 @kernel
@@ -70,7 +78,7 @@ def _leap(
 @kernel
 def _advance(
     mass: Floats, spare: Floats, low: int, high: int, start: int, end: int,
-    a: float, b: float, urn: float,
+    a: float, b: float, urn: float, leap: int | None,
 ) -> tuple[int, int]:  # fmt: skip
     """Enrol patients `start` to `end`, and return the new `low` and `high`."""
     if start == 0:
@@ -79,7 +87,7 @@ def _advance(
         low, high = _trim(mass, low, high)
         if low == high:
             break
-        if urn == 0 and end - n > _MOST_STEPPED:
+        if leap is not None and end - n >= leap:
             return _leap(mass, spare, low, high, end - n, a, b)
         share = 1 / (a + b + urn * n)
         success, failure = (a + urn * low) * share, (b + urn * (n - low)) * share
@@ -125,7 +133,7 @@ def _last_approval(
 @kernel
 def crossings(
     looks: Ints, cuts: Floats, labels: Labels, a: float, b: float, urn: float,
-    probe_looks: Ints, probes: Floats,
+    probe_looks: Ints, probes: Floats, leap: int | None,
 ) -> tuple[Floats, Floats, Floats]:  # fmt: skip
     """The chances of stopping, and of approval, at each look.
 
@@ -133,14 +141,14 @@ def crossings(
     """
     stopping, approving, tails = np.zeros(len(looks)), np.zeros(len(looks)), np.zeros(len(probes))
     mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
-    low = high = n = probe = 0
+    low = high = n = probe = _ZERO
     for look in range(len(looks)):
         group = looks[look] - n
-        if 0 < look == len(looks) - 1 and urn == 0 and group > _MOST_STEPPED and not len(probes):
+        if leap is not None and group >= leap and 0 < look == len(looks) - 1 and not len(probes):
             stopping[look] = mass[low:high].sum()
             approving[look] = _last_approval(mass, spare, low, high, group, a, b, cuts, labels)
             break
-        low, high = _advance(mass, spare, low, high, n, looks[look], a, b, urn)
+        low, high = _advance(mass, spare, low, high, n, looks[look], a, b, urn, leap)
         n = looks[look]
         if low == high:
             break
@@ -156,7 +164,8 @@ def crossings(
                 start, end = interval_of(cuts, look, i)
                 for s in range(_first_count(start, low, high), _first_count(end, low, high)):
                     stopping[look] += mass[s]
-                    approving[look] += mass[s] * (labels[look, i] == APPROVE)
+                    if labels[look, i] == APPROVE:
+                        approving[look] += mass[s]
                     mass[s] = 0.0
     return stopping, approving, tails
 
@@ -170,9 +179,9 @@ def endings(looks: Ints, cuts: Floats, labels: Labels) -> tuple[Ints, Floats, In
     """
     mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
     found = []
-    low = high = n = 0
+    low = high = n = _ZERO
     for look in range(len(looks)):
-        low, high = _advance(mass, spare, low, high, n, looks[look], 1.0, 1.0, 1.0)
+        low, high = _advance(mass, spare, low, high, n, looks[look], 1.0, 1.0, 1.0, None)
         n = looks[look]
         for i in range(labels.shape[1]):
             if labels[look, i] != CONTINUE:
@@ -186,7 +195,7 @@ def endings(looks: Ints, cuts: Floats, labels: Labels) -> tuple[Ints, Floats, In
 
 @kernel
 def spending_cuts(
-    looks: Ints, rate: float, allowance: Floats, sides: int, floor: Floats
+    looks: Ints, rate: float, allowance: Floats, sides: int, floor: Floats, leap: int | None
 ) -> tuple[Floats, Floats]:
     """The most lenient cuts that keep each side's error so far within `allowance` at each look.
 
@@ -194,10 +203,10 @@ def spending_cuts(
     """
     lower, upper = np.full(len(looks), -np.inf), np.empty(len(looks))
     mass, spare = np.zeros(looks[-1] + 2), np.empty(looks[-1] + 2)
-    low = high = n = 0
+    low = high = n = _ZERO
     spent_above = spent_below = 0.0
     for look in range(len(looks)):
-        low, high = _advance(mass, spare, low, high, n, looks[look], rate, 1 - rate, 0.0)
+        low, high = _advance(mass, spare, low, high, n, looks[look], rate, 1 - rate, 0.0, leap)
         n = looks[look]
         while low < high and low < floor[look]:
             mass[low] = 0.0

@@ -15,7 +15,7 @@ import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Keys, Labels, kernel
 from regsim.trials.boundary import CONTINUE, label_of
-from regsim.trials.randomness import normal, uniform
+from regsim.trials.randomness import fill_normals, uniform
 
 Fit = tuple[float, float, float, float, float]
 """Sums of products of t (treated), s (t × first covariate) and y (outcome), once the intercept
@@ -33,24 +33,44 @@ TREATED, CHANCE, OUTCOME, COVARIATES = range(4)
 _PROGNOSIS, _NOISE, _COIN, _GUESS, _FIRST_COVARIATE = range(5)
 _DRAWS = _FIRST_COVARIATE + MOST_COVARIATES
 
+_LANES = 128  # trials run side by side, on the last axis, so that their arithmetic vectorises
+
 
 @kernel
-def _fit(products: Floats, spare: Floats, enrolled: int, imbalance: int) -> Fit:
-    """From the upper triangle of the sums of products of (1, covariates, t, s, y)."""
-    size = len(products)
-    t, s, y = size - 3, size - 2, size - 1
+def _add_patient(fitted: Floats, terms: Floats, spare: Floats, lanes: int) -> None:
+    """Update the regressions by each lane's new row of `terms`, which is left as its residuals.
+
+    The rotations are Gentleman's ("Least squares computations by Givens transformations without
+    square roots"). The last rows of `fitted` hold the sums of products of a `Fit`.
+    """
+    size = len(terms)
+    weight, kept, gain = spare[0], spare[1], spare[2]
+    weight[:] = 1.0
+    for pivot in range(size - 3):
+        for lane in range(lanes):
+            term, before = terms[pivot, lane], fitted[pivot, pivot, lane]
+            fitted[pivot, pivot, lane] = after = before + weight[lane] * term * term
+            inverse = 1 / max(after, 1e-300)  # the first few patients fit exactly
+            kept[lane], gain[lane] = before * inverse, weight[lane] * term * inverse
+            weight[lane] *= before * inverse
+        for column in range(pivot + 1, size):
+            for lane in range(lanes):
+                term, coefficient = terms[column, lane], fitted[pivot, column, lane]
+                terms[column, lane] = term - terms[pivot, lane] * coefficient
+                fitted[pivot, column, lane] = kept[lane] * coefficient + gain[lane] * term
+    for row in range(size - 3, size - 1):
+        for column in range(row, size):
+            for lane in range(lanes):
+                fitted[row, column, lane] += weight[lane] * terms[row, lane] * terms[column, lane]
+
+
+@kernel
+def _fit(fitted: Floats, lane: int, enrolled: int, imbalance: int) -> Fit:
+    t, s, y = len(fitted) - 3, len(fitted) - 2, len(fitted) - 1
     if abs(imbalance) == enrolled or enrolled <= t:
         return NO_FIT
-    for row in range(y):
-        for column in range(row, size):
-            spare[row, column] = products[row, column]
-    for pivot in range(t):
-        inverse = 1 / spare[pivot, pivot]
-        for row in range(pivot + 1, y):
-            factor = spare[pivot, row] * inverse
-            for column in range(row, size):
-                spare[row, column] -= factor * spare[pivot, column]
-    return spare[t, t], spare[t, s], spare[s, s], spare[t, y], spare[s, y]
+    tt, ts, ss = fitted[t, t, lane], fitted[t, s, lane], fitted[s, s, lane]
+    return tt, ts, ss, fitted[t, y, lane], fitted[s, y, lane]
 
 
 def _sample(
@@ -64,53 +84,76 @@ def _sample(
     A drug's strength is 0 under the null and 1 under the alternative. The statistic is the log
     ratio plus the look's offset. Trials that have a row in `paths` or `case_books` fill it in.
     """
-    stopped = np.empty(len(keys), np.int64)
+    stopped = np.full(len(keys), -1)
     statistics, estimates = np.empty(len(keys)), np.empty(len(keys))
     size, unexplained = covariates + 4, math.sqrt(1 - hidden * hidden)
-    terms, products, spare = np.ones(size), np.empty((size, size)), np.empty((size, size))
-    imbalances = np.empty(
-        (covariates, 2), np.int64
-    )  # in the lower and upper half of each covariate
-    for trial in range(len(keys)):
-        key, fit = keys[trial], NO_FIT
-        products[:] = 0.0
-        imbalances[:] = 0
-        imbalance = look = 0
+    terms = np.ones((size, _LANES))  # 1, the covariates, t, s and y
+    treated, interaction, outcomes = terms[size - 3], terms[size - 2], terms[size - 1]
+    firsts = terms[1] if covariates else np.zeros(_LANES)
+    fitted, spare = np.empty((size, size, _LANES)), np.empty((3, _LANES))
+    prognoses, noises, chances = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
+    imbalance, stratum_imbalance = np.empty(_LANES, np.int64), np.empty(_LANES, np.int64)
+    lower_half = np.empty((covariates, _LANES), np.int64)  # the imbalance there, by covariate
+    for start in range(0, len(keys), _LANES):
+        own_keys, own_strengths = keys[start : start + _LANES], strengths[start:]
+        lanes = running = len(own_keys)
+        fitted[:] = 0.0
+        imbalance[:] = 0
+        lower_half[:] = 0
+        look = 0
         for patient in range(looks[-1]):
-            draw, stratum_imbalance = patient * _DRAWS, 0
+            draw = patient * _DRAWS
+            fill_normals(prognoses, own_keys, draw + _PROGNOSIS)
+            fill_normals(noises, own_keys, draw + _NOISE)
+            stratum_imbalance[:] = 0
             for j in range(covariates):
-                terms[1 + j] = normal(key, draw + _FIRST_COVARIATE + j)
-                stratum_imbalance += imbalances[j, int(terms[1 + j] > 0)]
-            first = terms[1] if covariates else 0.0
-            prognosis = normal(key, draw + _PROGNOSIS)
-            chance = rule(
-                settings, patient, imbalance, stratum_imbalance, first, lean * prognosis, fit
-            )
+                fill_normals(terms[1 + j], own_keys, draw + _FIRST_COVARIATE + j)
+                for lane in range(lanes):
+                    lower, upper = lower_half[j, lane], imbalance[lane] - lower_half[j, lane]
+                    stratum_imbalance[lane] += upper if terms[1 + j, lane] > 0 else lower
+
+            for lane in range(lanes):
+                fit = _fit(fitted, lane, patient, imbalance[lane]) if reads_outcomes else NO_FIT
+                chances[lane] = rule(
+                    settings, patient, imbalance[lane], stratum_imbalance[lane],
+                    firsts[lane], lean * prognoses[lane], fit,
+                )  # fmt: skip
             if lean:  # guess the assignment, and enrol from the half that suits
-                guess = chance - 0.5 if chance != 0.5 else uniform(key, draw + _GUESS) - 0.5
-                prognosis = math.copysign(prognosis, lean * guess)
-            treated = uniform(key, draw + _COIN) < chance
-            outcome = hidden * prognosis + unexplained * normal(key, draw + _NOISE)
-            outcome += treated * strengths[trial] * (effect + slope * first)
+                for lane in range(lanes):
+                    toss = uniform(own_keys[lane], draw + _GUESS)
+                    guess = toss if chances[lane] == 0.5 else chances[lane]
+                    prognoses[lane] = math.copysign(prognoses[lane], lean * (guess - 0.5))
 
-            imbalance += 2 * treated - 1
+            for lane in range(lanes):
+                coin = uniform(own_keys[lane], draw + _COIN)
+                treated[lane] = 1.0 if coin < chances[lane] else 0.0
+                imbalance[lane] += 1 if coin < chances[lane] else -1
+            for lane in range(lanes):
+                first = firsts[lane]
+                benefit = treated[lane] * own_strengths[lane] * (effect + slope * first)
+                interaction[lane] = treated[lane] * first
+                outcomes[lane] = hidden * prognoses[lane] + unexplained * noises[lane] + benefit
             for j in range(covariates):
-                imbalances[j, int(terms[1 + j] > 0)] += 2 * treated - 1
-            terms[size - 3], terms[size - 2], terms[size - 1] = treated, treated * first, outcome
-            for row in range(size - 1):
-                for column in range(row, size):
-                    products[row, column] += terms[row] * terms[column]
-            if trial < len(case_books):
-                case = case_books[trial, patient]
-                case[TREATED], case[CHANCE], case[OUTCOME] = treated, chance, outcome
-                for j in range(covariates):
-                    case[COVARIATES + j] = terms[1 + j]
+                for lane in range(lanes):
+                    change = 1 if treated[lane] else -1
+                    lower_half[j, lane] += 0 if terms[1 + j, lane] > 0 else change
 
-            at_look = patient + 1 == looks[look]
-            if at_look or reads_outcomes:
-                fit = _fit(products, spare, patient + 1, imbalance)
-            if at_look:
-                tt, ts, ss, ty, sy = fit
+            for lane in range(min(lanes, len(case_books) - start)):
+                if stopped[start + lane] < 0:
+                    case = case_books[start + lane, patient]
+                    case[TREATED], case[CHANCE] = treated[lane], chances[lane]
+                    case[OUTCOME] = outcomes[lane]
+                    for j in range(covariates):
+                        case[COVARIATES + j] = terms[1 + j, lane]
+
+            _add_patient(fitted, terms, spare, lanes)
+            if patient + 1 < looks[look]:
+                continue
+            for trial in range(start, start + lanes):
+                if stopped[trial] >= 0:
+                    continue
+                lane = trial - start
+                tt, ts, ss, ty, sy = _fit(fitted, lane, patient + 1, imbalance[lane])
                 score = effect * ty + slope * sy
                 information = effect * effect * tt + 2 * effect * slope * ts + slope * slope * ss
                 statistic = score - information / 2 + offsets[look]
@@ -119,8 +162,10 @@ def _sample(
                 if label_of(cuts, labels, look, statistic + head_starts[trial]) != CONTINUE:
                     stopped[trial], statistics[trial] = look, statistic
                     estimates[trial] = score / information
-                    break
-                look += 1
+                    running -= 1
+            if running == 0:
+                break
+            look += 1
     return stopped, statistics, estimates
 
 

@@ -72,21 +72,27 @@ def bridged(sources: Floats, weighted: Floats, nodes: Floats, before: float, now
     if before == 0:
         return np.ones(len(nodes))
     shrink, spread = _bridge(before, now)
-    survival, centres = np.zeros(len(nodes)), nodes * (shrink / spread)
+    return smoothed(sources, weighted, nodes * shrink, spread)
+
+
+@kernel
+def smoothed(sources: Floats, weighted: Floats, means: Floats, spread: float) -> Floats:
+    """For each of the sorted `means`, the sum of `weighted` × a normal density at `sources`."""
     per_spread = 1 / spread
+    totals, centres = np.zeros(len(means)), means * per_spread
     first = 0
-    for start in range(0, len(nodes), PANEL_NODES):
-        panel, sums = centres[start : start + PANEL_NODES], survival[start : start + PANEL_NODES]
+    for start in range(0, len(means), PANEL_NODES):
+        panel, sums = centres[start : start + PANEL_NODES], totals[start : start + PANEL_NODES]
         while first < len(sources) and sources[first] * per_spread < panel[0] - REACH:
             first += 1
         for source in range(first, len(sources)):
-            position = sources[source] * per_spread
-            if position > panel[-1] + REACH:
+            point = sources[source] * per_spread
+            if point > panel[-1] + REACH:
                 break
             weight = weighted[source] * per_spread * (1 / ROOT_TWO_PI)
             for j in range(len(panel)):
-                sums[j] += weight * bell(position - panel[j])
-    return survival
+                sums[j] += weight * bell(point - panel[j])
+    return totals
 
 
 @kernel
@@ -162,8 +168,10 @@ def crossings(
         for i in range(labels.shape[1] - 1, -1, -1):
             onward = _tail(nodes, mass, interval_of(cuts, look, i)[0], before, now, drift)
             chance, beyond = max(onward - beyond, 0.0), onward
-            stopping[look] += chance * (labels[look, i] != CONTINUE)
-            approving[look] += chance * (labels[look, i] == APPROVE)
+            if labels[look, i] != CONTINUE:
+                stopping[look] += chance
+            if labels[look, i] == APPROVE:
+                approving[look] += chance
         if look == looks - 1 or beyond == 0:
             break
         nodes, weighted, mass = _pass_look(

@@ -190,15 +190,17 @@ class Counts(Statistic):
 
     def _spend(self, looks: Ints, rule: ErrorBudget, rate: float, floor: Floats) -> Region:
         allowance = rule.spent(looks.astype(float)) * (1 + tie_margin(looks))
-        return Region(*counts.spending_cuts(looks, rate, allowance, rule.sides, floor))
+        leap = counts.least_leap(looks)
+        return Region(*counts.spending_cuts(looks, rate, allowance, rule.sides, floor, leap))
 
     def crossings(self, boundary: Boundary, truth: Effect, probes: Probes = NO_PROBES) -> Crossings:
         if not isinstance(truth, Prior | Spread):
-            return Crossings(*counts.crossings(*boundary, *self._rates(truth), 0.0, *probes))
+            leap = counts.least_leap(boundary.looks)
+            return Crossings(*counts.crossings(*boundary, *self._rates(truth), 0.0, *probes, leap))
         spread = self.spread(truth)
         if not spread.side:
             urn = *self._shapes(spread.prior), 1.0
-            return Crossings(*counts.crossings(*boundary, *urn, *probes))
+            return Crossings(*counts.crossings(*boundary, *urn, *probes, None))
         stopping, approving = self._tilted(
             boundary, lambda count, n: self._log_sequence_chance(spread, count, n)[None]
         )

@@ -10,8 +10,15 @@ import scipy
 
 from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
-from regsim.trials.boundary import Boundary, Region
-from regsim.trials.kernels import bayes_factors, induction, mixtures, score_sampler, scores
+from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary, Region
+from regsim.trials.kernels import (
+    bayes_factors,
+    induction,
+    mixtures,
+    score_sampler,
+    scores,
+    straight,
+)
 from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
 from regsim.trials.sponsor_type import Effect, SponsorType
 from regsim.trials.spreads import Spread
@@ -29,6 +36,7 @@ from regsim.trials.statistics.statistic import (
 )
 
 MOST_EXACT_LOOKS = 20_000
+_FEW_LOOKS = 50  # so few are as quick to work out afresh for each threshold
 
 
 def within_reach(information: Floats) -> Floats:
@@ -260,6 +268,24 @@ class Scores(Statistic):
     def crossings_at(self, boundary: Boundary, effects: Floats) -> tuple[Floats, Floats]:
         looks, cuts, labels = boundary
         return scores.tilted(self._exact_information(looks), cuts, labels, self.drift(effects))
+
+    def approval_and_size(self, boundary: Boundary, truth: Effect) -> tuple[float, float] | None:
+        looks, cuts, labels = boundary
+        if len(looks) <= _FEW_LOOKS or not isinstance(truth, float):
+            return None
+        if (labels[:-1, 0] != CONTINUE).any() or labels[-1, 0] != STOP:
+            return None
+        information = self._exact_information(looks)
+        if cuts.size == 0:
+            return 0.0, float(looks[-1])
+        one_line = (labels[:, 1:] == APPROVE).all() and np.isfinite(cuts).all()
+        if not one_line or not isinstance(self.alternative, float):
+            return None
+        slope = self.drift(self.alternative) / 2
+        heights = cuts[:, 0] - slope * information
+        if np.ptp(heights) > 1e-14 * abs(cuts).max():
+            return None
+        return straight.approval_and_size(information, looks, heights[0], self.drift(truth) - slope)
 
     def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
         breaks = self._breaks(boundary, self.scale.information(boundary.looks))

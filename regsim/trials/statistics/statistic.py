@@ -205,6 +205,10 @@ class Statistic(ABC):
         each = [self.crossings(boundary, effect) for effect in effects.tolist()]
         return np.array([c.stopping for c in each]), np.array([c.approving for c in each])
 
+    def approval_and_size(self, boundary: Boundary, truth: Effect) -> tuple[float, float] | None:
+        """The chance of approval and the expected size, if there is a shortcut past `crossings`."""
+        return None
+
     # The rest serves composite hypotheses, pilots and free designs. Endpoints refuse those that
     # their statistic lacks.
 
