@@ -1,6 +1,7 @@
 from . import plots as plots
 from .api.assessing import assess as assess
 from .api.comparisons import compare as compare
+from .api.markets import Market as Market
 from .api.reports import report as report
 from .api.runs import run as run
 from .api.solving import penalty_curve as penalty_curve
@@ -9,12 +10,17 @@ from .api.sweeps import sweep as sweep
 from .assessment.examples import example as example
 from .errors import InputError as InputError
 from .game.protocols import design as design
+from .market.readers import ReaderAgent as ReaderAgent
+from .market.regulators import RegulatorAgent as RegulatorAgent
+from .market.sponsors import SponsorAgent as SponsorAgent
 from .results.folders import load as load
 from .results.pooling import pooled as pooled
 from .results.result import Result as Result
 from .scenario.drugs import Drugs as Drugs
 from .scenario.drugs import Truth as Truth
 from .scenario.files import read_scenario as read_scenario
+from .scenario.learning import Learner as Learner
+from .scenario.market import MarketRules as MarketRules
 from .scenario.readers import Bayesian as Bayesian
 from .scenario.readers import Bettor as Bettor
 from .scenario.readers import Frequentist as Frequentist

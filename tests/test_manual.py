@@ -85,7 +85,8 @@ SECTIONS = {
     "Allocation": [rs.Allocation, rs.Expert],
     "Regulators": [rs.Regulator],
     "Thresholds": [rs.Threshold],
-    "Sponsors": [rs.Sponsor],
+    "Sponsors": [rs.Sponsor, rs.Learner],
+    "Market": [rs.MarketRules],
     "Readers": [rs.Reader],
     "Truth": [rs.Truth, Weighted],
 }

@@ -20,7 +20,7 @@ from regsim.results.result import Manifest, Result
 from regsim.results.sinks import Sink, open_sink
 from regsim.scenario.files import ScenarioLike, read_scenario
 from regsim.scenario.scenario import Scenario
-from regsim.views.findings import comparison_findings
+from regsim.views.findings import comparison_findings, market_caveats
 from regsim.views.policies import threshold_rows
 from regsim.views.wording import sides_text
 
@@ -43,12 +43,13 @@ def comparison(
     game = Game(scenario)
     with open_sink(out, force) as sink:
         solution, policies = solved(game, sensitivity=False, progress=progress)
-        with progress_bar(scenario.rounds, "rounds", progress) as bar:
+        names = list(solution.policies)
+        with progress_bar(scenario.rounds * len(names), "rounds", progress) as bar:
 
-            def keep(logs: dict[str, Log]) -> None:
+            def keep(policy: str, log: Log) -> None:
                 if out is not None:
-                    _save(logs, sink)
-                bar.update(len(logs["naive"].played))
+                    _save(log, names, policy, sink)
+                bar.update(len(log.played))
 
             markets = PairedMarkets(policies, solution.policies, keep)
         sink.put("comparison", _table(scenario, solution, markets))
@@ -61,7 +62,7 @@ def comparison(
             sink.put(name, by_policy.reset_index(level=0).reset_index(drop=True))
         findings, caveats = (
             comparison_findings(solution, markets),
-            [sides_text(solution.better), *solution.caveats],
+            [sides_text(solution.better), *solution.caveats, *market_caveats(scenario)],
         )
         sink.finish(
             Manifest(
@@ -71,12 +72,11 @@ def comparison(
     return sink.result(), solution
 
 
-def _save(logs: dict[str, Log], sink: Sink) -> None:
+def _save(log: Log, policies: list[str], policy: str, sink: Sink) -> None:
     for name in TABLES:
-        for index, log in enumerate(logs.values()):
-            table: pa.Table = getattr(log, name)()
-            policy = named(pa.repeat(index, len(table)).to_numpy(), list(logs))
-            sink.append(name, table.add_column(0, "policy", policy))
+        table: pa.Table = getattr(log, name)()
+        codes = pa.repeat(policies.index(policy), len(table)).to_numpy()
+        sink.append(name, table.add_column(0, "policy", named(codes, policies)))
 
 
 def _table(scenario: Scenario, solution: Solution, markets: PairedMarkets) -> pd.DataFrame:

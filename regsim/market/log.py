@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from regsim.game.policies import Policies
-from regsim.market.model import Market
-from regsim.market.rounds import Round
-from regsim.scenario.policies import Thresholds
+from regsim.market.cast import Cast
+from regsim.market.model import MarketModel
+from regsim.market.rounds import Census, Round
 from regsim.trials.arrays import Bools, Floats, Ints
 
-TABLES = ("trials", "rounds", "readings")
+TABLES = ("trials", "rounds", "readings", "firms")
 
 
 def named(codes: Any, names: Sequence[str]) -> pa.DictionaryArray:
@@ -24,88 +23,117 @@ def named(codes: Any, names: Sequence[str]) -> pa.DictionaryArray:
 
 
 def _joined(parts: Iterable[Any], dtype: type) -> Any:
+    parts = list(parts)
+    if len(parts) == 1:
+        return parts[0].astype(dtype, copy=False)
     return np.concatenate([np.empty(0, dtype), *parts])
+
+
+class Read(NamedTuple):
+    """What one reader made of the drugs that were published while it was there."""
+
+    drugs: Ints
+    belief: Floats
+    convinced: Bools
+    untested: int
+    """The other drugs of those rounds."""
 
 
 class Log:
     """Consecutive rounds of one market. Its arrays have an entry for each drug."""
 
-    def __init__(self, market: Market, played: list[Round]) -> None:
-        self.market, self.played = market, played
-        self.game, self.scenario = market.game, market.game.scenario
-        self.sponsor_count, self.first_round = len(market.sponsors), played[0].number
-        self.groups = np.tile(market.draws.groups, len(played))
-        self.effective: Bools = np.concatenate([round.intake.effective for round in played])
-        self.choices: Ints = np.concatenate([round.choices for round in played])
-        self.attempts: Ints = np.concatenate([round.attempts for round in played])
-        self.patients: Ints = np.concatenate([round.patients for round in played])
-        self.approved: Bools = np.concatenate([round.approved for round in played])
-        self.trial_counts: Ints = np.concatenate([round.trials for round in played])
-        self.magnitude: Floats = np.concatenate([round.intake.magnitude for round in played])
-        self.revenue: Floats = np.concatenate([round.intake.revenue for round in played])
+    def __init__(self, cast: Cast, played: Sequence[Round]) -> None:
+        self.played, self.scenario = played, cast.scenario
+        self.game, self.options = played[-1].game, played[-1].options
+        self.group_names = [group.name for group in cast.groups]
+        self._counts = np.array([len(round.seats) for round in played])
+        self._firsts = self._counts.cumsum() - self._counts
+        self._numbers = np.array([round.number for round in played])
+        self.groups: Ints = _joined((round.seats.groups for round in played), np.int64)
+        self.effective: Bools = _joined((round.intake.effective for round in played), bool)
+        self.magnitude: Floats = _joined((round.intake.magnitude for round in played), float)
+        self.choices: Ints = _joined((round.choices for round in played), np.int64)
+        self.patients: Ints = _joined((round.patients for round in played), np.int64)
+        self.approved: Bools = _joined((round.approved for round in played), bool)
+        self.trial_counts: Ints = _joined((round.trials for round in played), np.int64)
+        self.sales: Floats = _joined((round.sales for round in played), float)
+        self.profit = self.sales - _joined((round.cost for round in played), float)
         self.utility = self.scenario.stakes.payoff.of(
             self.approved, self.effective, self.magnitude, self.patients, self.trial_counts
         )
-        costs = np.array([(s.patient_cost, s.trial_cost) for s in self.scenario.sponsors]).T
-        per_patient, per_trial = costs[:, self.groups]
-        spent = per_patient * self.patients + per_trial * self.trial_counts
-        self.profit = np.where(self.approved, self.revenue, 0.0) - spent
-        self.published = np.flatnonzero(self.attempts)
-        """The drugs that had a trial. `beliefs` and `convinced` are by [reader][these drugs]."""
-        readings = list(zip(*(round.readings for round in played), strict=True))
-        self.beliefs: list[Floats] = [_joined((r.belief for r in rs), float) for rs in readings]
-        self.convinced: list[Bools] = [_joined((r.convinced for r in rs), bool) for rs in readings]
+        self.read = [self._read_by(reader) for reader in range(len(self.scenario.readers))]
+
+    def _read_by(self, reader: int) -> Read:
+        was_there = np.array([reader in round.readings for round in self.played])
+        drugs = np.flatnonzero(was_there.repeat(self._counts) & (self.trial_counts > 0))
+        readings = [round.readings[reader] for round in self.played if reader in round.readings]
+        return Read(
+            drugs=drugs,
+            belief=_joined((reading.belief for reading in readings), float),
+            convinced=_joined((reading.convinced for reading in readings), bool),
+            untested=self._counts[was_there].sum() - len(drugs),
+        )
+
+    @cached_property
+    def _round_of_drug(self) -> Ints:
+        return self._numbers.repeat(self._counts)
 
     def _identify(self, drugs: Ints) -> dict[str, Ints]:
-        return {
-            "round": self.first_round + drugs // self.sponsor_count,
-            "drug": (self.first_round - 1) * self.sponsor_count + drugs,
-        }
+        return {"round": self._round_of_drug[drugs], "drug": self.played[0].first_drug + drugs}
 
     @cached_property
     def _regulator_names(self) -> list[str]:
         return [regulator.name for regulator in self.scenario.regulators]
 
     def trials(self) -> pa.Table:
-        batches = [batch for round in self.played for batch in round.batches]
+        played = self.played
+        batches = [batch for round in played for batch in round.batches]
         sizes = np.array([len(batch.sponsors) for batch in batches], np.int64)
-        rounds = np.repeat(np.arange(len(self.played)), [len(r.batches) for r in self.played])
-        attempts = np.repeat(np.array([batch.attempt for batch in batches], np.int64), sizes)
-        sponsors = _joined((batch.sponsors for batch in batches), np.int64)
-        drugs = np.repeat(rounds, sizes) * self.sponsor_count + sponsors
+        firsts = self._firsts.repeat([len(round.batches) for round in played])
+        drugs = firsts.repeat(sizes) + _joined((batch.sponsors for batch in batches), np.int64)
         # Each trial's row follows from the number of trials of earlier drugs, with no sorting.
         rows = (self.trial_counts.cumsum() - self.trial_counts)[drugs]
         rows += _joined((batch.earlier_trials for batch in batches), np.int64)
         order = np.empty_like(rows)
         order[rows] = np.arange(len(rows))
-        drugs, sponsors, attempts = drugs[order], sponsors[order], attempts[order]
+        drugs = drugs[order]
+        batch_of = np.arange(len(batches)).repeat(sizes)[order]
 
-        def column(name: str, dtype: type = float) -> Any:
+        def of_trial(name: str, dtype: type = float) -> Any:
             return _joined((getattr(batch, name) for batch in batches), dtype)[order]
 
-        options, choices, groups = self.market.options, self.choices[drugs], self.groups[drugs]
-        effective, n, approved = self.effective[drugs], column("n", int), column("approved", bool)
+        def of_batch(name: str) -> Ints:
+            return np.array([getattr(batch, name) for batch in batches], np.int64)[batch_of]
+
+        def of_drug(parts: Iterable[Any], dtype: type) -> Any:
+            return _joined(parts, dtype)[drugs]
+
+        options, choices, groups = self.options, self.choices[drugs], self.groups[drugs]
+        effective, attempts = self.effective[drugs], of_batch("attempt")
+        n, approved = of_trial("n", np.int64), of_trial("approved", bool)
+        is_last = attempts == of_drug((round.attempts for round in played), np.int64)
         return pa.table(
             self._identify(drugs)
             | {
-                "sponsor": sponsors,
+                "sponsor": of_drug((round.seats.sponsor_ids for round in played), np.int64),
                 "sponsor_kind": named(groups, [kind.kind for kind in self.scenario.sponsors]),
                 "sponsor_group": groups,
                 "regulator": named(options.regulator[choices], self._regulator_names),
                 "design": named(options.design[choices], self.game.names),
                 "size": options.size[choices],
                 "attempt": attempts,
-                "repeat": np.repeat(np.array([b.repeat for b in batches], np.int64), sizes)[order],
-                "revenue": self.revenue[drugs],
+                "repeat": of_batch("repeat"),
+                "revenue": of_drug((round.intake.revenue for round in played), float),
                 "effective": effective,
-                "effect": column("effects"),
+                "effect": of_trial("effects"),
                 "n": n,
                 "estimate": _joined((batch.stops.estimate for batch in batches), float)[order],
-                "log_lr": column("log_lr"),
-                "carried_log_lr": column("carried"),
-                "threshold": column("threshold"),
+                "log_lr": of_trial("log_lr"),
+                "carried_log_lr": of_trial("carried"),
+                "threshold": of_trial("threshold"),
                 "approved": approved,
-                "published": ~self.market.hides[sponsors] | (attempts == self.attempts[drugs]),
+                "published": is_last | ~of_drug((round.seats.hides for round in played), bool),
+                "sales": approved * self.sales[drugs],
                 "regulator_utility": self.scenario.stakes.payoff.of(
                     approved, effective, self.magnitude[drugs], n, 1
                 ),
@@ -113,61 +141,83 @@ class Log:
         )
 
     def rounds(self) -> pa.Table:
-        options, rounds = self.market.options, len(self.played)
-        shape = rounds, len(self.scenario.regulators), len(self.game.names)
+        options = self.options
+        shape = len(self.played), options.shape[0], len(self.game.names)
         # A drug with no trial adds 0 to every total, so any cell will do for it.
         places = (options.regulator * shape[2] + options.design).clip(0)[self.choices]
-        cells = places + np.repeat(np.arange(rounds) * shape[1] * shape[2], self.sponsor_count)
-
-        def total(values: Any) -> Floats:
-            return np.bincount(cells, values, np.prod(shape)).astype(np.float64)
-
-        round, regulator, design = np.indices(shape).reshape(3, -1)
-        announced = [
-            self.game.actions[d].ratios_needed(threshold)[-1]
-            for each in self.played
-            for announcement in each.announcements
-            for d, threshold in enumerate(announcement)
+        cells = places + (np.arange(shape[0]) * shape[1] * shape[2]).repeat(self._counts)
+        listed = [
+            (index, regulator, design, self.game.actions[design].ratios_needed(threshold)[-1])
+            for index, each in enumerate(self.played)
+            for regulator, announcement in each.announcements.items()
+            for design, threshold in enumerate(announcement)
         ]
+        columns = np.array(listed).reshape(-1, 4).T
+        round, regulator, design = columns[:3].astype(np.int64)
+
+        def total(values: Any, dtype: type = np.int64) -> Any:
+            totals = np.bincount(cells, values, np.prod(shape)).reshape(shape)
+            return totals[round, regulator, design].astype(dtype)
+
         return pa.table(
             {
-                "round": self.first_round + round,
+                "round": self._numbers[round],
                 "regulator": named(regulator, self._regulator_names),
                 "design": named(design, self.game.names),
-                "announced": np.array(announced),
-                "trials": total(self.trial_counts).astype(np.int64),
-                "approvals": total(self.approved).astype(np.int64),
-                "false_approvals": total(self.approved & ~self.effective).astype(np.int64),
-                "patients": total(self.patients).astype(np.int64),
-                "regulator_utility": total(self.utility),
+                "announced": columns[3],
+                "trials": total(self.trial_counts),
+                "approvals": total(self.approved),
+                "false_approvals": total(self.approved & ~self.effective),
+                "patients": total(self.patients),
+                "regulator_utility": total(self.utility, float),
             }
         )
 
     def readings(self) -> pa.Table:
         readers = self.scenario.readers
-        drugs = np.tile(self.published, len(readers))
-        reader = np.repeat(np.arange(len(readers)), len(self.published))
+        drugs = _joined((read.drugs for read in self.read), np.int64)
+        reader = np.arange(len(readers)).repeat([len(read.drugs) for read in self.read])
         return pa.table(
             self._identify(drugs)
             | {
                 "reader": named(reader, [kind.name for kind in readers]),
                 "reader_kind": named(reader, [kind.kind for kind in readers]),
-                "design": named(self.market.options.design[self.choices[drugs]], self.game.names),
+                "design": named(self.options.design[self.choices[drugs]], self.game.names),
                 "effective": self.effective[drugs],
                 "approved": self.approved[drugs],
-                "belief": _joined(self.beliefs, float),
-                "convinced": _joined(self.convinced, bool),
+                "belief": _joined((read.belief for read in self.read), float),
+                "convinced": _joined((read.convinced for read in self.read), bool),
             }
         )
 
+    def firms(self) -> pa.Table:
+        censuses = [round.census for round in self.played]
+        groups = np.array([len(census.firms) for census in censuses])
+        firsts = groups.cumsum() - groups
+        cells, rows = firsts.repeat(self._counts) + self.groups, groups.sum()
+        counted = zip(Census._fields, zip(*censuses, strict=True), strict=True)
+        return pa.table(
+            {
+                "round": self._numbers.repeat(groups),
+                "group": named(np.arange(rows) - firsts.repeat(groups), self.group_names),
+                "drugs": np.bincount(cells, minlength=rows),
+                "profit": np.bincount(cells, self.profit, rows).astype(float),
+            }
+            | {name: np.concatenate(parts) for name, parts in counted}
+        )
 
-def play(policies: Policies, policy: Thresholds | None = None) -> Iterator[Log]:
-    """Play all of a scenario's rounds, in stretches that are small enough to hold in memory."""
-    scenario, played = policies.game.scenario, list[Round]()
-    market = Market(policies, played.append, policy)
-    stretch = min(max(100_000 // scenario.sponsor_count, 1), 250)
-    for number in range(1, scenario.rounds + 1):
-        market.step()
-        if number % stretch == 0 or number == scenario.rounds:
-            yield Log(market, played.copy())
-            played.clear()
+
+def stretch_length(sponsors: int) -> int:
+    """So many rounds are small enough to hold in memory, and enough to tabulate in bulk."""
+    return min(max(100_000 // sponsors, 1), 250)
+
+
+def play(market: MarketModel, rounds: int) -> Iterator[Log]:
+    """Play so many more rounds, and give them a stretch at a time."""
+    stretch = stretch_length(market.game.scenario.sponsor_count)
+    for start in range(0, rounds, stretch):
+        played = []
+        for _ in range(min(stretch, rounds - start)):
+            market.step()
+            played.append(market.rounds[-1])
+        yield Log(market.cast, played)

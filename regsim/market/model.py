@@ -1,119 +1,278 @@
-"""The Mesa model. `Market.step` is the order of play."""
+"""The Mesa model. `MarketModel.step` is the order of play."""
 
-from collections.abc import Callable, Iterator
+import gc
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
 
 import mesa
 import numpy as np
 
+from regsim.errors import InputError
 from regsim.game.actions import Plan
+from regsim.game.game import Game
 from regsim.game.policies import Policies
 from regsim.game.response import NO_TRIAL
-from regsim.market.agents import ReaderAgent, RegulatorAgent, SponsorAgent
+from regsim.game.signals import Place
+from regsim.market.cast import Cast
 from regsim.market.draws import Draws, Intake
+from regsim.market.firms import census, close_and_replace
+from regsim.market.offering import Terms
 from regsim.market.publication import literature
-from regsim.market.rounds import Batch, Options, Round
-from regsim.market.strategies import STRATEGIES
-from regsim.scenario.policies import Thresholds
+from regsim.market.readers import ReaderAgent
+from regsim.market.regulators import RegulatorAgent
+from regsim.market.roster import Roster
+from regsim.market.rounds import Batch, Round
+from regsim.market.sponsors import SponsorAgent
+from regsim.market.valuations import VALUATIONS, Valuation
+from regsim.scenario.learning import DRAWS, Source
+from regsim.scenario.offers import Offers
+from regsim.scenario.policies import Policy, Thresholds
 from regsim.trials.arrays import Ints
-from regsim.trials.randomness import Purpose, stream
+from regsim.trials.randomness import Purpose
 
 
-class Market(mesa.Model):
-    """Plays a scenario round by round, and hands each finished round to `sink`.
+class MarketModel(mesa.Model):
+    """Plays a scenario round by round. `policy`, if given, replaces the first regulator's."""
 
-    `policy`, if given, replaces the first regulator's.
-    """
-
-    def __init__(
-        self, policies: Policies, sink: Callable[[Round], None], policy: Thresholds | None = None
-    ) -> None:
-        self.game, scenario = policies.game, policies.game.scenario
+    def __init__(self, policies: Policies, policy: Policy | Thresholds | None = None) -> None:
+        scenario = policies.game.scenario
         super().__init__(rng=scenario.seed)
-        self.sink, self.draws, self.options = sink, Draws(self.game), Options(self.game)
-        groups = self.draws.groups
-        ways = np.array([kind.learns_from for kind in scenario.sponsors])[groups]
-        self.strategies = {
-            name: STRATEGIES[name](self.game, self.options, groups, np.flatnonzero(ways == name))
-            for name in np.unique(ways).tolist()
-        }
-        self.regulators = [
-            RegulatorAgent(self, kind, i, (i == 0 and policy) or policies.thresholds(kind.policy))
-            for i, kind in enumerate(scenario.regulators)
-        ]
-        self.sponsors = [
-            SponsorAgent(self, scenario.sponsors[group], index)
-            for index, group in enumerate(groups.tolist())
-        ]
-        self.readers = [ReaderAgent(self, kind) for kind in scenario.readers]
-        # Mesa 3.3 numbers agents through a global table, which would keep this model alive.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+        self.policies, self.cast = policies, Cast(policies.game, SponsorAgent)
+        self.draws = Draws(self.game)
+        self.rounds: deque[Round] = deque(maxlen=1)
+        """The finished rounds that it keeps."""
+        self._next_id = 0
+        self._roster: Roster | None = None
+        self._closed: list[SponsorAgent] = []
+        with _no_garbage_collection():
+            for group in self.cast.groups:
+                for _ in range(group.kind.count):
+                    SponsorAgent(self, group.kind)
+            for index, regulator in enumerate(scenario.regulators):
+                RegulatorAgent(self, regulator, index)
+            for index, reader in enumerate(scenario.readers):
+                ReaderAgent(self, reader, index)
+        self._begin(policy)
 
-        self.choices = np.full(len(groups), NO_TRIAL)
-        self.attempts = np.array([kind.attempts for kind in scenario.sponsors])[groups]
-        self.hides = np.array([kind.publishes == "last" for kind in scenario.sponsors])[groups]
-        self._rules = np.array([actions.rule_of for actions in self.game.actions])
+    def _begin(self, policy: Policy | Thresholds | None) -> None:
+        self.steps = self.drugs = 0
+        self.rounds.clear()
+        self._valuations: dict[Source, Valuation] = {}
+        self._terms: Terms | None = None
+        self._counted = self.roster.seats
+        if policy is not None:
+            self.regulators[0].adopt(policy)
 
     def step(self) -> None:
-        # Regulators announce.
-        announcements = [regulator.announce() for regulator in self.regulators]
+        roster = self.roster
+        self._allow_for_new_kinds()
 
-        # Each sponsor gets a new drug, and chooses a regulator and a design.
-        intake = self.draws.intake(self.steps)
-        round = Round(self.steps, announcements, intake, self._choices(announcements, intake))
+        # Regulators announce.
+        regulators = {regulator.index: regulator for regulator in roster.regulators}
+        announcements = {index: each.open_round() for index, each in regulators.items()}
+
+        # Each sponsor gets a new drug, and chooses a regulator, a design and a size.
+        intake, place = self.draws.intake(self.steps, roster.seats)
+        choices = self._choices(roster, announcements, intake, place)
+        round = Round(
+            self.steps, self.drugs, self.game, self.cast.options, roster.seats, announcements,
+            intake, choices,
+        )  # fmt: skip
 
         # Trials run and regulators decide, again for refused sponsors with attempts left.
-        attempt, trying = 1, np.flatnonzero(round.choices != NO_TRIAL)
+        attempt, trying = 1, round.tested
         while len(trying):
             repeat, running = 1, trying
             while len(running):  # a threshold may ask for several wins in a row
                 for batch in self._trials(round, running, attempt, repeat):
-                    self.regulators[batch.regulator].decide(batch)
+                    regulators[batch.regulator].judge(batch, round)
                     round.record(batch)
                 repeat, running = repeat + 1, running[round.won[running] & ~round.approved[running]]
-            trying = trying[~round.approved[trying] & (self.attempts[trying] > attempt)]
+            trying = trying[~round.approved[trying] & (round.seats.attempts[trying] > attempt)]
             attempt += 1
 
         # Sponsors publish, and readers read.
-        if self.readers:
-            published = literature(self.game, round, self.options.design[round.choices], self.hides)
-            round.readings = [reader.read(published) for reader in self.readers]
+        if roster.readers:
+            published = literature(round)
+        for reader in roster.readers:
+            round.readings[reader.index] = reader.read_round(published, round)
 
-        # Everyone learns from the public record.
-        for regulator in self.regulators:
-            regulator.learn(round)
-        for strategy in self.strategies.values():
-            strategy.learn(round)
-        for reader in self.readers:
-            reader.learn(published, intake.effective[round.attempts > 0])
-        self.sink(round)
+        # Sponsors pay for their trials, and approved drugs sell.
+        if roster.funded.sponsors:
+            profits = (round.sales - round.cost)[roster.funded.rows]
+            for sponsor, profit in zip(roster.funded.sponsors, profits.tolist(), strict=True):
+                sponsor.book(profit)
 
-    def _choices(self, announcements: list[Thresholds], intake: Intake) -> Ints:
-        key = stream(self.draws.seed, Purpose.BELIEF, self.steps)
-        draws = (self.draws.chances(Purpose.CHOICE, self.steps) * 2**30).astype(np.int64)
-        before, self.choices = self.choices, np.empty_like(self.choices)
-        for strategy in self.strategies.values():
-            own = strategy.sponsors
-            self.choices[own] = strategy.choose(announcements, intake, before[own], draws[own], key)
-        return self.choices
+        # Everyone learns.
+        for regulator in roster.regulators:
+            regulator.close_round(round)
+        for reader in roster.readers:
+            reader.close_round(published, round)
+        for valuation in self._valuations.values():
+            valuation.learn(round)
+        if roster.learning.sponsors:
+            outcomes = round.outcomes(roster.learning.rows)
+            for sponsor, outcome in zip(roster.learning.sponsors, outcomes, strict=True):
+                sponsor.learner.learn(sponsor, outcome)
+                sponsor.learn(outcome)
+
+        # Firms close, and others enter.
+        turnover = self.game.scenario.market.turnover
+        self._closed += close_and_replace(self.roster, turnover, self.draws, self.steps)
+        round.census = census(self.roster, self._counted)
+        self._counted = self.roster.seats
+        self.drugs += len(round.seats)
+        self.rounds.append(round)
+
+    def _choices(
+        self, roster: Roster, announcements: dict[int, Thresholds], intake: Intake,
+        place: Place | None,
+    ) -> Ints:  # fmt: skip
+        self._announce(roster, announcements)
+        chances = self.draws.chances(Purpose.CHOICE, self.steps, roster.seats.keys)
+        draws = (chances * DRAWS).astype(np.int64)
+        self.choice_draws = _BySeat(roster.seats.keys, draws)
+        choices = np.full(len(roster.seats), NO_TRIAL)
+        for source, (rows, sponsors) in roster.by_source.items():
+            own_place = place and Place(place.rows[rows], place.weights[rows])
+            offers, best = self._valuations[source].deal(
+                self.steps, intake.sponsor_type[rows], own_place, draws[rows]
+            )
+            choices[rows] = _ask(sponsors, offers, best)
+        return choices
+
+    def _announce(self, roster: Roster, announcements: dict[int, Thresholds]) -> None:
+        terms = self._terms
+        if terms is None or terms.game is not self.game or terms.announcements != announcements:
+            self._terms = Terms(self.game, self.cast.options, announcements)
+            for source in roster.by_source:
+                self._valuations.setdefault(source, VALUATIONS[source]()).hear(self._terms)
 
     def _trials(self, round: Round, running: Ints, attempt: int, repeat: int) -> Iterator[Batch]:
         """Run a trial for each of these sponsors, in a batch for each choice and stopping rule."""
-        game, choices = self.game, round.choices[running]
-        rules = self._rules[self.options.design[choices], round.intake.sponsor_type[running]]
-        codes = rules * len(self.options.listed) + choices
+        game, options, choices = round.game, round.options, round.choices[running]
+        rules = options.rules[options.design[choices], round.intake.sponsor_type[running]]
+        codes = rules * len(options.listed) + choices
         path = (attempt,) if repeat == 1 else (attempt, repeat)
         for code in np.flatnonzero(np.bincount(codes)).tolist():
-            rule, choice = divmod(code, len(self.options.listed))
-            regulator, action, calls_bluff = self.options.listed[choice]
-            design, size = int(game.design_of[action]), int(game.size_of[action])
+            rule, choice = divmod(code, len(options.listed))
+            regulator, design, size, calls_bluff = options.listed[choice]
             goal = game.pw if calls_bluff else round.announcements[regulator][design]
             sponsors = running[codes == code]
             carried = head_starts = np.zeros(len(sponsors))
-            if attempt > 1 and self.regulators[regulator].kind.evidence == "registered":
+            if attempt > 1 and game.scenario.regulators[regulator].evidence == "registered":
                 carried = round.log_lr[sponsors]
                 head_starts = game.actions[design].trials[size].statistic.head_start(carried)
-            keys = self.draws.keys(Purpose.PATIENTS, round.number, sponsors, *path)
+            seats = round.seats.keys[sponsors]
+            keys = self.draws.keys(Purpose.PATIENTS, round.number, seats, *path)
             yield Batch(
                 game, regulator, design, Plan(goal, size, rule), attempt, repeat, sponsors, keys,
                 round.intake.effect[sponsors], carried, head_starts,
             )  # fmt: skip
+
+    # Who plays
+
+    @property
+    def game(self) -> Game:
+        return self.cast.game
+
+    @property
+    def roster(self) -> Roster:
+        if self._roster is None or self._roster.agent_count != len(self.agents):
+            self._roster = Roster(self.agents, self._closed, self.cast.groups)
+        return self._roster
+
+    @property
+    def sponsors(self) -> list[SponsorAgent]:
+        """Those that play, of every subclass, as are `regulators` and `readers`."""
+        return self.roster.everyone.sponsors.copy()
+
+    @property
+    def regulators(self) -> list[RegulatorAgent]:
+        return self.roster.regulators.copy()
+
+    @property
+    def readers(self) -> list[ReaderAgent]:
+        return self.roster.readers.copy()
+
+    def players_changed(self) -> None:
+        self._roster = None
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        super().register_agent(agent)
+        # Mesa 3.3 counts agents in a global table, which keeps the model alive and is not pickled.
+        _MESA_COUNTERS.pop(self, None)
+        agent.unique_id = self._next_id
+        self._next_id += 1
+        self._roster = None
+
+    def _allow_for_new_kinds(self) -> None:
+        self.cast.update()
+        if self.draws.game is not self.game:
+            self.draws = Draws(self.game)
+
+    def restart(self, policy: Thresholds) -> None:
+        """Go back to round 0 with the same agents, which is far quicker than making them again.
+
+        It is for a market in which no firm has come or gone.
+        """
+        self.steps = 0
+        for agent in self.agents:
+            agent.start_afresh()
+        self._begin(policy)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"policies": self.policies.game}  # they follow from their game
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"policies": Policies(state["policies"])}
+
+
+_MESA_COUNTERS = getattr(mesa.Agent, "_ids", {})
+
+
+def _ask(sponsors: list[SponsorAgent], offered: list[Offers], best: Ints) -> Ints:
+    """Each sponsor's choice."""
+    choices = best.copy()
+    for row, sponsor, offers in zip(range(len(best)), sponsors, offered, strict=True):
+        sponsor.drug = drug = offers.drug
+        offer = sponsor.choose(drug, offers)
+        if offer is offers.best:
+            pass
+        elif offer is None:
+            choices[row] = NO_TRIAL
+        elif offer in offers:
+            choices[row] = offer.option
+        else:
+            raise InputError(
+                f"{type(sponsor).__name__}.choose: must return one of its offers, or None for no "
+                f"trial, not {offer!r}"
+            )
+        sponsor.offer = offer
+    return choices
+
+
+class _BySeat:
+    """Numbers by the key of a seat. Most rounds never ask for one."""
+
+    def __init__(self, keys: Ints, values: Ints) -> None:
+        self._keys, self._values = keys, values
+
+    @cached_property
+    def table(self) -> dict[int, int]:
+        return dict(zip(self._keys.tolist(), self._values.tolist(), strict=True))
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """While agents are made, Python would search them again and again for garbage."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

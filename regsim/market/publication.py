@@ -4,20 +4,19 @@ from functools import cache
 
 import numpy as np
 
-from regsim.game.game import Game
 from regsim.market.rounds import Batch, Round
 from regsim.scenario.readers import Literature
-from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.arrays import Floats
 
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
 
 
-def literature(game: Game, round: Round, designs: Ints, hides: Bools) -> Literature:
-    """The drugs that had a trial. A sponsor who `hides` publishes only its last attempt.
+def literature(round: Round) -> Literature:
+    """The drugs that had a trial. A sponsor who hides publishes only its last attempt.
 
     A drug's trials share its effect, so readers get their pooled data.
     """
-    trial, drugs = game.trials[0], np.flatnonzero(round.attempts)
+    trial, drugs, hides = round.game.trials[0], round.tested, round.seats.hides
     assert trial.belief is not None
     nothing = trial.statistic.totals(np.zeros(0), trial.looks[:0])
     n, totals = np.zeros(len(hides), np.int64), np.zeros((len(nothing), len(hides)))
@@ -36,7 +35,7 @@ def literature(game: Game, round: Round, designs: Ints, hides: Bools) -> Literat
 
     log_lr = trial.statistic.pooled_log_lr(totals)
     return Literature(
-        design=designs[drugs],
+        design=round.options.design[round.choices[drugs]],
         n=n[drugs],
         log_lr=log_lr,
         missing=np.where(hides, round.attempts - 1, 0)[drugs],

@@ -1,6 +1,7 @@
 """What happens in one round, as columns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,37 +9,18 @@ import numpy as np
 from regsim.game.actions import Actions, Plan
 from regsim.game.game import Game
 from regsim.game.response import NO_TRIAL
+from regsim.market.cast import Options
 from regsim.market.draws import Intake
+from regsim.market.seats import Seats
+from regsim.scenario.offers import DrugOutcome
 from regsim.scenario.policies import Thresholds
 from regsim.scenario.readers import Reading
 from regsim.scenario.regulators import Submissions
+from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.statistics.statistic import NO_PATHS, Stops
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
-
-
-class Option(NamedTuple):
-    """What a sponsor may choose. A *choice* is an option's index, or NO_TRIAL."""
-
-    regulator: int
-    action: int
-    calls_bluff: bool
-    """Whether it stops at P·W, in the hope that the regulator gives way."""
-
-
-class Options:
-    def __init__(self, game: Game) -> None:
-        self.shape = len(game.scenario.regulators), len(game.design_of), 2
-        self.listed = [Option(r, a, bool(bluff)) for r, a, bluff in np.ndindex(self.shape)]
-        self.index = np.arange(len(self.listed)).reshape(self.shape)
-        """By [regulator][action][calls bluff]."""
-        regulators, actions, _ = np.transpose(self.listed)
-        sizes = np.concatenate([each.design.sizes for each in game.actions])
-        # NO_TRIAL is -1, so it finds the entry at the end.
-        self.regulator = np.append(regulators, NO_TRIAL)
-        self.design = np.append(game.design_of[actions], NO_TRIAL)
-        self.size = np.append(sizes[actions], 0)
 
 
 @dataclass(slots=True)
@@ -53,6 +35,7 @@ class Batch:
     repeat: int
     """From 1: which of the wins in a row that the threshold asks for is at stake."""
     sponsors: Ints
+    """Rows of the round's seats."""
     keys: Keys
     effects: Floats
     carried: Floats
@@ -104,6 +87,15 @@ class Batch:
         """A win does, if it is the last that the threshold asks for."""
         return self.reaches(threshold) & (self.repeat == as_threshold(threshold).trials)
 
+    def ratios_needed(self, threshold: ThresholdLike) -> Floats:
+        """The ratio that a threshold amounts to, where each trial stopped."""
+        region = self.actions.region(threshold, self.plan.size)
+        return self.trial.ratios_needed(threshold, region)[self.stops.look]
+
+    def submissions(self) -> Submissions:
+        size, statistic = self.trial.design.size, self.stops.statistic
+        return Submissions(self.design, size, self.n, statistic, self.log_lr, self.approved)
+
     def paths(self, most: int) -> Floats:
         """Replay the first `most` trials: the log ratio at each look, and NaN after the stop."""
         trial = self.trial
@@ -114,14 +106,28 @@ class Batch:
         return paths
 
 
+class Census(NamedTuple):
+    """By group, at the end of a round."""
+
+    firms: Ints
+    entries: Ints
+    closures: Ints
+    capital: Floats
+
+
 class Round:
-    """A round's record. Its arrays have an entry for each sponsor, and so for each drug."""
+    """A round's record. Its arrays have an entry for each seat, and so for each drug."""
+
+    census: Census
 
     def __init__(
-        self, number: int, announcements: list[Thresholds], intake: Intake, choices: Ints
-    ) -> None:
-        self.number, self.announcements = number, announcements
-        self.intake, self.choices = intake, choices
+        self, number: int, first_drug: int, game: Game, options: Options, seats: Seats,
+        announcements: dict[int, Thresholds], intake: Intake, choices: Ints,
+    ) -> None:  # fmt: skip
+        self.number, self.first_drug, self.game, self.options = number, first_drug, game, options
+        self.seats, self.intake, self.choices = seats, intake, choices
+        self.announcements = announcements
+        """By the index of each regulator that played."""
         self.batches: list[Batch] = []
         self.attempts = np.zeros(len(choices), np.int64)
         self.trials = np.zeros(len(choices), np.int64)
@@ -131,8 +137,9 @@ class Round:
         self.won = np.zeros(len(choices), np.bool_)
         """Whether the drug's latest trial met its threshold."""
         self.approved = np.zeros(len(choices), np.bool_)
-        self.readings: list[Reading] = []
-        """For each reader, its reading of the drugs that had a trial."""
+        self.tested: Ints = np.flatnonzero(choices != NO_TRIAL)
+        self.readings: dict[int, Reading] = {}
+        """By the index of each reader, its reading of the drugs that were `tested`."""
 
     def record(self, batch: Batch) -> None:
         self.batches.append(batch)
@@ -144,12 +151,59 @@ class Round:
         self.won[batch.sponsors] = batch.won
         self.approved[batch.sponsors] = batch.approved
 
-    def submissions(self, regulator: int) -> list[Submissions]:
-        return [
-            Submissions(
-                batch.design, batch.trial.design.size, batch.n, batch.stops.statistic, batch.log_lr,
-                batch.approved,
-            )
-            for batch in self.batches
-            if batch.regulator == regulator
-        ]  # fmt: skip
+    # What follows holds once the readers have read.
+
+    @cached_property
+    def sold(self) -> Floats | Bools:
+        """The share of its revenue that each drug earns."""
+        if self.game.scenario.market.sales == "approval":
+            return self.approved
+        convinced = np.zeros(len(self.choices))
+        for reading in self.readings.values():
+            convinced[self.tested] += reading.convinced
+        return self.approved * convinced / max(len(self.readings), 1)
+
+    @cached_property
+    def sales(self) -> Floats:
+        return self.sold * self.intake.revenue
+
+    @cached_property
+    def cost(self) -> Floats:
+        return self.seats.patient_cost * self.patients + self.seats.trial_cost * self.trials
+
+    def worth(self, payoff: Payoff, rows: Ints) -> Floats:
+        """What some drugs were worth to a sponsor. An approval counts as far as the drug sells."""
+        effective, magnitude = self.intake.effective[rows], self.intake.magnitude[rows]
+        return payoff.of(
+            self.sold[rows], effective, magnitude, self.patients[rows], self.trials[rows]
+        )
+
+    @cached_property
+    def _payoffs(self) -> Floats:
+        """Each drug's worth to its own sponsor."""
+        payoffs, stakes = np.empty(len(self.choices)), self.game.scenario.stakes
+        for kind, rows in zip(self.seats.kinds, self.seats.members, strict=True):
+            payoffs[rows] = self.worth(kind.net_payoff(stakes, self.intake.revenue[rows]), rows)
+        return payoffs
+
+    def outcomes(self, rows: Ints) -> list[DrugOutcome]:
+        """What these seats' sponsors get to know."""
+        options, choices = self.options, self.choices[rows]
+        regulators = [regulator.name for regulator in self.game.scenario.regulators]
+        effective = self.intake.effective[rows].astype(object)
+        effective[choices == NO_TRIAL] = None
+        columns = (
+            np.full(len(rows), self.number),
+            np.array([*regulators, None])[options.regulator[choices]],
+            np.array([*self.game.names, None])[options.design[choices]],
+            options.size[choices],
+            self.trials[rows],
+            self.patients[rows],
+            self.approved[rows],
+            effective,
+            self.intake.revenue[rows],
+            self.sales[rows],
+            self.cost[rows],
+            self._payoffs[rows],
+        )
+        return list(map(DrugOutcome, *(column.tolist() for column in columns)))

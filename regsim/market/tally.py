@@ -1,15 +1,14 @@
 """Running summaries of a market, in fixed memory. Each figure comes with its standard error."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regsim.game.game import Game
-from regsim.market.log import Log
-from regsim.market.rounds import Options
-from regsim.scenario.scenario import NO_TRIAL_NAME
+from regsim.market.log import Log, Read
+from regsim.scenario.scenario import NO_TRIAL_NAME, Scenario
 from regsim.trials.arrays import Floats
 from regsim.trials.evaluation import share_se
 
@@ -27,6 +26,11 @@ class Mean:
         self.count += len(values)
         self.total += float(values.sum())
         self.squares += float(np.square(values).sum())
+
+    def add_counts(self, ones: float, zeros: float) -> None:
+        self.count += int(ones + zeros)
+        self.total += ones
+        self.squares += ones
 
     @property
     def value(self) -> float:
@@ -49,15 +53,19 @@ class Share(Mean):
 
 def _with_errors(means: dict[str, Mean]) -> dict[str, float]:
     return {
-        name + suffix: figure
+        name + suffix: value
         for name, mean in means.items()
-        for suffix, figure in (("", mean.value), ("_se", mean.se))
+        for suffix, value in (("", mean.value), ("_se", mean.se))
     }
 
 
+def _reader_means() -> dict[str, Mean]:
+    return {"false_convictions": Share(), "missed": Share(), "utility": Mean(), "brier": Mean()}
+
+
 class Tally:
-    def __init__(self, game: Game) -> None:
-        self.game, self.scenario, self.options = game, game.scenario, Options(game)
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
         self.overall = {
             "utility": Mean(),
             "false_approval_rate": Share(),
@@ -66,39 +74,52 @@ class Tally:
             "false_discovery_rate": Share(),
             "profit": Mean(),
         }
-        self._readers = [
-            {"false_convictions": Share(), "missed": Share(), "utility": Mean(), "brier": Mean()}
-            for _ in self.scenario.readers
-        ]
+        self.entries = self.closures = 0
+        # Players may join later, so each stretch brings these up to date.
+        self.group_names = scenario.group_names()
+        self._regulators, self._reader_kinds = scenario.regulators, scenario.readers
+        self._readers: dict[int, dict[str, Mean]] = defaultdict(_reader_means)
         # Drugs, by [group][choice, NO_TRIAL first][works][approved].
-        self._drugs = np.zeros((len(self.scenario.sponsors), len(self.options.listed) + 1, 2, 2))
+        self._drugs = np.zeros((0, 0, 2, 2))
         # Drugs, their beliefs and those that work, by [reader][sum][design][bin of belief].
-        self._beliefs = np.zeros((len(self._readers), 3, len(game.names), BELIEF_BINS))
+        self._beliefs = np.zeros((0, 3, len(scenario.designs), BELIEF_BINS))
 
     def add(self, log: Log) -> None:
+        self.group_names, self._options = log.group_names, log.options
+        self._regulators, self._reader_kinds = log.game.scenario.regulators, log.scenario.readers
         self.overall["utility"].add(log.utility)
-        self.overall["false_approval_rate"].add(log.approved[~log.effective])
-        self.overall["power"].add(log.approved[log.effective])
         self.overall["patients"].add(log.patients)
-        self.overall["false_discovery_rate"].add(~log.effective[log.approved])
         self.overall["profit"].add(log.profit)
-        place = log.groups, log.choices + 1, log.effective, log.approved
-        self._drugs += _totals(np.ravel_multi_index(place, self._drugs.shape), self._drugs.shape)
+        self.entries += int(np.concatenate([each.census.entries for each in log.played]).sum())
+        self.closures += int(np.concatenate([each.census.closures for each in log.played]).sum())
 
-        works = log.effective[log.published]
-        designs = self.options.design[log.choices[log.published]]
-        for reader, (belief, convinced) in enumerate(zip(log.beliefs, log.convinced, strict=True)):
-            means, utility = self._readers[reader], np.zeros(len(log.utility))
-            utility[log.published] = self.scenario.stakes.payoff.of(
-                convinced, works, log.magnitude[log.published], 0, 0
-            )
-            means["false_convictions"].add(convinced[~works])
-            means["missed"].add(~convinced[works])
-            means["utility"].add(utility)
-            means["brier"].add((belief - works) ** 2)
-            bins = np.minimum((belief * BELIEF_BINS).astype(np.int64), BELIEF_BINS - 1)
-            for sums, values in zip(self._beliefs[reader], (None, belief, works), strict=True):
-                sums += _totals(designs * BELIEF_BINS + bins, sums.shape, values)
+        shape = len(log.group_names), len(log.options.listed) + 1, 2, 2
+        cells = ((log.groups * shape[1] + log.choices + 1) * 2 + log.effective) * 2 + log.approved
+        drugs = _totals(cells, shape)
+        self._drugs = _grown(self._drugs, shape) + drugs
+        (refused_useless, false), (refused_working, true) = drugs.sum(axis=(0, 1)).tolist()
+        self.overall["false_approval_rate"].add_counts(false, refused_useless)
+        self.overall["power"].add_counts(true, refused_working)
+        self.overall["false_discovery_rate"].add_counts(false, true)
+
+        self._beliefs = _grown(self._beliefs, (len(log.read), *self._beliefs.shape[1:]))
+        for reader, read in enumerate(log.read):
+            self._add_reader(reader, read, log)
+
+    def _add_reader(self, reader: int, read: Read, log: Log) -> None:
+        works, means = log.effective[read.drugs], self._readers[reader]
+        magnitude = log.magnitude[read.drugs]
+        means["utility"].add(self.scenario.stakes.payoff.of(read.convinced, works, magnitude, 0, 0))
+        means["utility"].add_counts(0, read.untested)
+        counts = np.bincount(2 * works + read.convinced, minlength=4).tolist()
+        rightly_doubted, false, missed, true = counts
+        means["false_convictions"].add_counts(false, rightly_doubted)
+        means["missed"].add_counts(missed, true)
+        means["brier"].add((read.belief - works) ** 2)
+        bins = np.minimum((read.belief * BELIEF_BINS).astype(np.int64), BELIEF_BINS - 1)
+        cells = log.options.design[log.choices[read.drugs]] * BELIEF_BINS + bins
+        for sums, values in zip(self._beliefs[reader], (None, read.belief, works), strict=True):
+            sums += _totals(cells, sums.shape, values)
 
     def summary(self) -> dict[str, float]:
         """Per drug, over all regulators."""
@@ -107,8 +128,8 @@ class Tally:
     def design_shares(self) -> dict[str, float]:
         """The share of all drugs that were tried with each design."""
         drugs = self._drugs.sum(axis=(0, 2, 3))
-        by_design = np.bincount(self.options.design[:-1], drugs[1:]) / drugs.sum()
-        return dict(zip(self.game.names, by_design.tolist(), strict=True))
+        by_design = np.bincount(self._options.design[:-1], drugs[1:]) / drugs.sum()
+        return dict(zip(self.scenario.designs, by_design.tolist(), strict=True))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         summary = pd.DataFrame([{"drugs": self.overall["utility"].count} | self.summary()])
@@ -123,13 +144,13 @@ class Tally:
         """For each group of sponsors, where its drugs went and how they fared."""
         places: list[tuple[str | None, str, int]] = [
             (regulator.name, name, size)
-            for regulator in self.scenario.regulators
+            for regulator in self._regulators
             for name, design in self.scenario.designs.items()
             for size in design.sizes
         ]
         places.append((None, NO_TRIAL_NAME, 0))
         rows = []
-        for group, counts in zip(self.scenario.group_names(), self._drugs, strict=True):
+        for group, counts in zip(self.group_names, self._drugs, strict=True):
             cells = [*counts[1:].reshape(-1, 2, 2, 2).sum(axis=1), counts[0]]  # bluff or not
             for (regulator, design, size), cell in zip(places, cells, strict=True):
                 if drugs := int(cell.sum()):
@@ -144,19 +165,19 @@ class Tally:
 
     def readers(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {"reader": kind.name, "reader_kind": kind.kind} | _with_errors(means)
-            for kind, means in zip(self.scenario.readers, self._readers, strict=True)
+            {"reader": kind.name, "reader_kind": kind.kind} | _with_errors(self._readers[index])
+            for index, kind in enumerate(self._reader_kinds)
         )
 
     def calibration(self) -> pd.DataFrame:
         """For each reader, design and tenth of the range of belief: the belief beside the truth."""
         drugs, beliefs, working = self._beliefs.swapaxes(0, 1)
         reader, design, tenth = seen = np.nonzero(drugs)
-        effective = working[seen] / drugs[seen]
+        effective, names = working[seen] / drugs[seen], list(self.scenario.designs)
         return pd.DataFrame(
             {
-                "reader": [self.scenario.readers[index].name for index in reader],
-                "design": [self.game.names[index] for index in design],
+                "reader": [self._reader_kinds[index].name for index in reader],
+                "design": [names[index] for index in design],
                 "belief_from": tenth / BELIEF_BINS,
                 "drugs": drugs[seen].astype(np.int64),
                 "belief": beliefs[seen] / drugs[seen],
@@ -172,3 +193,10 @@ def _share(name: str, part: float, whole: float) -> dict[str, Any]:
 
 def _totals(cells: Any, shape: tuple[int, ...], values: Any = None) -> Floats:
     return np.bincount(cells, values, math.prod(shape)).reshape(shape).astype(np.float64)
+
+
+def _grown(totals: Floats, shape: tuple[int, ...]) -> Floats:
+    """With zeros for the players who have joined."""
+    if totals.shape == shape:
+        return totals
+    return np.pad(totals, [(0, new - old) for old, new in zip(totals.shape, shape, strict=True)])

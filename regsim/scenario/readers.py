@@ -1,4 +1,4 @@
-"""Kinds of reader. Readers judge what is published and influence nobody."""
+"""Kinds of reader. They judge what is published, which may decide how well a drug sells."""
 
 import math
 from abc import abstractmethod

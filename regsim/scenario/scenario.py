@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from regsim.errors import InputError, naming, unknown
 from regsim.scenario.drugs import Drugs, Truth
 from regsim.scenario.effects import Effects
+from regsim.scenario.market import MarketRules
 from regsim.scenario.policies import CONSTANT_POLICIES, RESERVED_NAMES, SCHEDULE_POLICIES, Policy
 from regsim.scenario.readers import Reader
 from regsim.scenario.regulators import Committed, Regulator
@@ -48,6 +49,7 @@ class Scenario(Model):
     )
     sponsors: Annotated[tuple[Sponsor, ...], Field(min_length=1, max_length=100)]
     readers: Annotated[tuple[Reader, ...], Field(max_length=50)] = ()
+    market: MarketRules = Field(default_factory=MarketRules)
     policies: dict[Text, dict[str, ThresholdLike]] = Field(default_factory=dict, max_length=50)
     """Named policies, to be compared beside the others."""
     schedules: bool = False
@@ -96,6 +98,7 @@ class Scenario(Model):
             )
         for index, sponsor in enumerate(self.sponsors):
             self._check_sponsor(f"sponsors.{index}", sponsor)
+        self._check_market()
         for name in self.policies:
             if name in RESERVED_NAMES:
                 raise InputError(f"policies: {name!r} is the name of one of regsim's own")
@@ -154,6 +157,16 @@ class Scenario(Model):
                 if not pilot.is_exact:
                     raise InputError("a pilot needs an endpoint with no slope")
 
+    def _check_market(self) -> None:
+        if self.market.sales == "readers" and not self.readers:
+            raise InputError('market.sales: "readers" needs at least one reader')
+        unlimited = [sponsor.capital == math.inf for sponsor in self.sponsors]
+        if self.market.turnover is not None and any(unlimited) and not all(unlimited):
+            raise InputError(
+                f"sponsors.{unlimited.index(True)}.capital: under turnover, entrants follow "
+                "capital, so give it to every group or to none"
+            )
+
     def _written_policies(self) -> Iterator[tuple[str, Policy]]:
         """Each policy that the scenario spells out or asks for, with its field."""
         for name, table in self.policies.items():
@@ -203,6 +216,11 @@ class Scenario(Model):
     @property
     def sponsor_count(self) -> int:
         return sum(sponsor.count for sponsor in self.sponsors)
+
+    @property
+    def firms_can_close(self) -> bool:
+        limited = any(sponsor.capital < math.inf for sponsor in self.sponsors if sponsor.count)
+        return limited or bool(self.market.turnover)
 
     @property
     def most_patients(self) -> int:
@@ -259,8 +277,11 @@ class Scenario(Model):
             "that the regulator may break its word": first.keeps_word < 1,
             "that the regulator revises its announcement": type(first) is not Committed,
             "that sponsors learn from experience": any(
-                sponsor.learns_from != "announcement" for sponsor in sponsors
+                sponsor.learner.kind != "announcement" for sponsor in sponsors
             ),
             "repeated attempts": any(sponsor.attempts > 1 for sponsor in sponsors),
+            "that capital can run out": any(sponsor.capital < math.inf for sponsor in sponsors),
+            "the turnover of firms": self.market.turnover is not None,
+            "that sales depend on readers": self.market.sales == "readers",
         }
         return [what for what, applies in beyond.items() if applies]

@@ -2,16 +2,19 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
 
-from regsim.errors import InputError
+from regsim.errors import InputError, unknown
 from regsim.scenario.drugs import Weighted, WeightedValues
+from regsim.scenario.learning import Learner
 from regsim.scenario.stakes import Payoff, Stakes
 from regsim.trials.schema import Cost, Kind, Lean, Whole, number, validator
 
 MOST_SPONSORS = 1_000_000
+MOST_ATTEMPTS = 100
 
 _pilot_size = validator(Annotated[int, Field(ge=0, le=500), Whole])
 _weighted_values = validator(WeightedValues)
@@ -29,6 +32,15 @@ def _revenue(value: Any) -> float | tuple[Weighted, ...]:
     return number(value) if isinstance(value, int | float | str) else listed
 
 
+def _learns_from(value: Any) -> str | Learner:
+    if isinstance(value, Mapping | Learner):
+        return Learner.parse(value)
+    if not isinstance(value, str) or value not in Learner.kinds:
+        raise unknown("way of learning", value, Learner.kinds)
+    Learner.parse({"kind": value})  # it may have a parameter with no default
+    return value
+
+
 class Sponsor(Kind):
     """A group of like sponsors. Each takes the action with the highest expected payoff."""
 
@@ -41,10 +53,15 @@ class Sponsor(Kind):
     """What an approval earns, in the money of its costs. From a list, each drug draws its own."""
     patient_cost: Annotated[Cost, Field(le=1e9)] = 0.0
     trial_cost: Annotated[Cost, Field(le=1e9)] = 0.0
-    learns_from: Literal["announcement", "record", "peers"] = "announcement"
+    capital: Annotated[float, Field(ge=0), BeforeValidator(number)] = math.inf
+    """Each one's starting money. A firm that ends a round below zero closes."""
+    learns_from: Annotated[
+        str | Learner, PlainValidator(_learns_from), PlainSerializer(lambda each: each)
+    ] = "announcement"
+    """The name of a way of learning, or a table with its parameters."""
     pilot: Annotated[int | float, PlainValidator(_pilot)] = 0
     """Patients whom it sees in private before it chooses. At inf it knows the effect."""
-    attempts: Annotated[int, Field(ge=1, le=100), Whole] = 1
+    attempts: Annotated[int, Field(ge=1, le=MOST_ATTEMPTS), Whole] = 1
     publishes: Literal["all", "last"] = "all"
     lean: Lean = 0
     """Where it can steer: +1 gives the new drug to the healthier patients, -1 to the sicker."""
@@ -71,10 +88,18 @@ class Sponsor(Kind):
         total = sum(each.weight for each in self.revenue)
         return [(each.value, each.weight / total) for each in self.revenue]
 
+    @property
+    def learner(self) -> Learner:
+        if isinstance(self.learns_from, str):
+            return Learner.kinds[self.learns_from]()
+        return self.learns_from
+
     @model_validator(mode="after")
     def _pilot_is_used(self) -> Self:
-        if self.pilot and self.learns_from == "peers":
-            raise InputError("a sponsor who copies its peers has no use for a pilot")
+        if self.pilot and not self.learner.uses_pilot:
+            raise InputError(
+                f"a sponsor who learns from {self.learner.kind!r} has no use for a pilot"
+            )
         return self
 
 

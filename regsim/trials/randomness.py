@@ -26,6 +26,8 @@ class Purpose(IntEnum):
     BELIEF = 8
     REPLICATE = 9
     REVENUE = 10
+    CLOSURE = 11
+    ENTRY = 12
 
 
 @kernel

@@ -11,12 +11,13 @@ from regsim.game.solution import Solution
 from regsim.game.verdict import Gain
 from regsim.results.pooling import policies_in, pooled, slices, varied_keys
 from regsim.scenario.files import settings_text, value_text
-from regsim.scenario.policies import Thresholds
+from regsim.scenario.scenario import Scenario
 from regsim.views.verdicts import THE_BAN, THE_PENALTY, answer, earns
 from regsim.views.wording import amount, asks, count, listed, share_text
 
 if TYPE_CHECKING:  # they load Mesa, which an exact sweep does without
     from regsim.market.paired import PairedMarkets
+    from regsim.market.rounds import Round
     from regsim.market.tally import Tally
 
 MOST_NAMED = 3  # points of a sweep, in one sentence
@@ -27,7 +28,7 @@ SWEPT_GAINS = {
 }
 
 
-def run_findings(tally: "Tally", last_announcements: list[Thresholds]) -> list[str]:
+def run_findings(tally: "Tally", last: "Round") -> list[str]:
     scenario, means = tally.scenario, tally.overall
     utility, false_approvals, power = means["utility"], means["false_approval_rate"], means["power"]
     who = "the regulator earns" if len(scenario.regulators) == 1 else "the regulators together earn"
@@ -40,11 +41,37 @@ def run_findings(tally: "Tally", last_announcements: list[Thresholds]) -> list[s
             f"Of the drugs that work, {share_text(power.value, power.se)} are approved, and of the "
             f"useless ones {share_text(false_approvals.value, false_approvals.se)}."
         )
-    for regulator, thresholds in zip(scenario.regulators, last_announcements, strict=True):
+    if scenario.firms_can_close:
+        findings.append(_firms_left(tally, last))
+    for index, thresholds in last.announcements.items():
+        regulator = last.game.scenario.regulators[index]
         who = "the regulator" if regulator.name == "regulator" else regulator.name
         policy = dict(zip(scenario.designs, thresholds, strict=True))
         findings.append(f"In the last round {who} {asks(policy)}.")
     return findings
+
+
+def _firms_left(tally: "Tally", last: "Round") -> str:
+    firms = zip(tally.group_names, last.census.firms.tolist(), strict=False)
+    left = listed([f"{number:,} {group}" for group, number in firms])
+    return (
+        f"{count(tally.closures, 'firm')} closed and {tally.entries:,} entered, "
+        f"which leaves {left}."
+    )
+
+
+def market_caveats(scenario: Scenario, by_hand: bool = False) -> list[str]:
+    caveats = []
+    if scenario.firms_can_close:
+        caveats.append(
+            "Which firms survive is partly chance, and the standard errors leave that out. To "
+            "include it, use the replicates of a sweep."
+        )
+    if scenario.firms_can_close and scenario.market.turnover is None:
+        caveats.append("The drugs that a closed firm would have brought count as getting no trial.")
+    if by_hand:
+        caveats.append("The saved scenario leaves out any change that was made to the agents.")
+    return caveats
 
 
 def comparison_findings(solution: Solution, markets: "PairedMarkets") -> list[str]:

@@ -32,11 +32,12 @@ FATES = {
 def sponsors(session: Session) -> Option:
     """The agents on a grid: the shape is a sponsor's kind, and the colour its choice."""
     market, names = session.market, [*session.game.names, NO_TRIAL_NAME]
-    agents = market.sponsors[:: math.ceil(len(market.sponsors) / MOST_SPONSORS)]
-    columns, places = math.ceil(math.sqrt(len(agents))), defaultdict(list)
+    agents = market.sponsors[:: math.ceil(len(market.sponsors) / MOST_SPONSORS) or 1]
+    columns, places = math.ceil(math.sqrt(len(agents) or 1)), defaultdict(list)
     for index, agent in enumerate(agents):
-        design = names[market.options.design[agent.choice]] if session.last else ""
-        regulator = market.options.regulator[agent.choice]
+        choice = agent.offer.option if agent.offer else -1
+        design = names[market.cast.options.design[choice]] if agent.drug else ""
+        regulator = market.cast.options.regulator[choice]
         elsewhere = market.regulators[regulator].kind.name if regulator > 0 else ""
         places[agent.kind.kind, design, elsewhere].append([index % columns, index // columns])
     colours, series = palette.design_colours(session.game.names), []

@@ -15,7 +15,7 @@ from regsim.game.outcome import Outcome, outcome
 from regsim.game.policies import Policies
 from regsim.game.verdict import verdict
 from regsim.market.log import Log
-from regsim.market.model import Market
+from regsim.market.model import MarketModel
 from regsim.market.rounds import Round
 from regsim.market.tally import Tally
 from regsim.scenario.files import as_toml, read_scenario
@@ -59,14 +59,15 @@ class Record:
 
     def trials_csv(self) -> bytes:
         played, file = list[Round](), io.BytesIO()
-        market = Market(Policies(Game(self.scenario)), played.append)
+        market = MarketModel(Policies(Game(self.scenario)))
         for before in range(self.rounds):
             if before in self.policies:
                 market.regulators[0].adopt(self.policies[before])
             market.step()
+            played.append(market.rounds[-1])
             if len(played) == 100 or market.steps == self.rounds:
                 options = pyarrow.csv.WriteOptions(include_header=not file.tell())
-                pyarrow.csv.write_csv(_inert(Log(market, played).trials()), file, options)
+                pyarrow.csv.write_csv(_inert(Log(market.cast, played).trials()), file, options)
                 played.clear()
         return file.getvalue()
 
@@ -109,8 +110,7 @@ class Session:
 
     def reset(self) -> None:
         """Start again from round 0, under the policy as it now stands."""
-        self._played: list[Round] = []
-        self.market = Market(self.policies, self._played.append, self.policy)
+        self.market = MarketModel(self.policies, self.policy)
         self.last: Round | None = None
         self.history: list[Moment] = []
         self._adopted = {0: self.policy}
@@ -126,16 +126,16 @@ class Session:
         self._start_counting()
 
     def _start_counting(self) -> None:
-        self.tally, self.counted_from = Tally(self.game), self.market.steps + 1
+        self.tally, self.counted_from = Tally(self.scenario), self.market.steps + 1
         self.expected: Outcome = outcome(self.game, self.policy)
 
     def step(self) -> None:
         if (self.market.steps + 1) * self.scenario.sponsor_count > MOST_DRUGS:
             raise InputError(f"The page stops at {MOST_DRUGS:,} drugs. Reset, or use `regsim run`.")
         self.market.step()
-        self.last = self._played.pop()
-        self.tally.add(Log(self.market, [self.last]))
-        summary, designs = self.tally.summary(), self.market.options.design[self.last.choices]
+        self.last = self.market.rounds[-1]
+        self.tally.add(Log(self.market.cast, [self.last]))
+        summary, designs = self.tally.summary(), self.last.options.design[self.last.choices]
         self.history.append(
             Moment(
                 self.last.number,

@@ -91,7 +91,7 @@ def _watching(scenario: Scenario, watching: bool) -> dict[str, Any]:
     return {
         f"sponsors.{index}.learns_from": "record" if watching else "announcement"
         for index, group in enumerate(scenario.sponsors)
-        if group.learns_from != "peers"
+        if group.learns_from in ("announcement", "record")
     }
 
 

@@ -37,7 +37,7 @@ REFUSALS = [
     ({"rounds.many": 1}, "rounds.many: 200 is not a table"),
     (
         {"sponsors.0.pilot": 5, "sponsors.0.learns_from": "peers"},
-        "sponsors.0: a sponsor who copies",
+        "sponsors.0: a sponsor who learns from",
     ),
     (
         {"sponsors.0.pilot": 5, "endpoint.alternative": BETA},

@@ -6,19 +6,15 @@ import pytest
 from market.playing import run
 
 import regsim as rs
-from regsim.game.game import Game
-from regsim.game.policies import Policies
-from regsim.market.model import Market
 
 SHORT = {"rounds": 12}
 
 
 def rounds_of(name, policy=None, changes=None):
-    rounds = []
-    market = Market(Policies(Game(rs.read_scenario(name, changes))), rounds.append, policy)
+    market = rs.Market(rs.read_scenario(name, changes), policy)
     for _ in range(3):
         market.step()
-    return rounds
+    return market.rounds
 
 
 def evidence_paths(round, batches=None):
@@ -60,8 +56,11 @@ def test_resizing_one_group_changes_nothing_for_another():
     ],
 )
 def test_changing_the_policy_changes_no_drug_and_no_patient(name, changes):
-    shared = 0
-    lenient, banned = (rounds_of(name, (8.0, ratio), changes) for ratio in (8.0, np.inf))
+    shared, designs = 0, rs.read_scenario(name).designs
+    lenient, banned = (
+        rounds_of(name, dict(zip(designs, (8.0, ratio), strict=True)), changes)
+        for ratio in (8.0, np.inf)
+    )
     for one, other in zip(lenient, banned, strict=True):
         assert np.array_equal(one.intake.effect, other.intake.effect)
         ours, theirs = evidence_paths(one), evidence_paths(other)

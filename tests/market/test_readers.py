@@ -9,9 +9,6 @@ from scipy import stats
 from trials.oracles import assert_share, assert_within_four_se
 
 import regsim as rs
-from regsim.game.game import Game
-from regsim.game.policies import Policies
-from regsim.market.model import Market
 from regsim.market.publication import literature
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.views.caveats import caveats_under
@@ -125,12 +122,10 @@ def test_the_frequentist_keeps_its_level_under_optional_stopping(endpoint):
     [{}, {"endpoint": NORMAL, "designs.target": {"max_n": 30, "looks": 5, "futility": 0.1}}],
 )
 def test_after_a_head_start_p_values_are_barely_above_those_of_the_true_rule(changes):
-    game, rounds = (
-        Game(rs.read_scenario("registry", changes | {"sponsors.0.designs": ["target"]})),
-        [],
-    )
-    Market(Policies(game), rounds.append).step()
-    found = literature(game, rounds[0], np.ones(100, int), np.zeros(100, bool)).p_value()
+    market = rs.Market(rs.read_scenario("registry", changes | {"sponsors.0.designs": ["target"]}))
+    market.step()
+    game, rounds = market.game, market.rounds
+    found = literature(rounds[0]).p_value()
     batch = rounds[0].batches[-1]
     rule, (look, statistic, *_) = batch.actions.boundary(batch.plan, 8.0), batch.stops
     assert batch.attempt == 3
@@ -169,7 +164,7 @@ def test_the_summary_of_readers_adds_up_their_readings():
         assert bands.effective @ bands.drugs == pytest.approx(works.sum())
 
 
-def test_readers_influence_nobody():
+def test_by_default_readers_influence_nobody():
     assert run("file-drawer", {"readers": []}).trials.equals(played("file-drawer").trials)
 
 

@@ -1,0 +1,92 @@
+"""The sponsor's agent: a firm that gets a new drug in every round."""
+
+from typing import Any
+
+import mesa
+
+from regsim.errors import naming
+from regsim.scenario.offers import Drug, DrugOutcome, Offer, Offers
+from regsim.scenario.sponsors import Sponsor
+from regsim.trials.schema import number
+
+
+class SponsorAgent(mesa.Agent):
+    """Plays from the next round, until it is removed or closes.
+
+    Its `kind` says what it wants and what it may do. Subclass it with `choose` and `learn`.
+    """
+
+    def __init__(self, model: mesa.Model, kind: Sponsor | dict[str, Any]) -> None:
+        self.group = group = model.cast.group_of(kind, type(self))
+        super().__init__(model)
+        self.seat = group.index << 32 | group.joined
+        """The key to its drugs and patients. An entrant takes over that of the firm it replaces."""
+        group.joined += 1
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        group = self.group
+        self.learner, self._founded = group.learner, self.model.steps
+        self._capital = group.kind.capital
+        self.experience = group.learner.experience()
+        """What its way of learning has made of its own drugs."""
+        self.drug: Drug | None = None
+        """Its latest, as it saw it."""
+        self.offer: Offer | None = None
+        """The one that it took last; None for no trial."""
+
+    def choose(self, drug: Drug, offers: Offers) -> Offer | None:
+        """One of the offers, or None for no trial."""
+        return self.learner.choose(self, drug, offers)
+
+    def learn(self, outcome: DrugOutcome) -> None:
+        """Hear what came of its drug, at the end of the round."""
+
+    def book(self, profit: float) -> None:
+        """Add a round's sales, less its costs, to the capital."""
+        self._capital += profit
+
+    def entrant(self) -> "SponsorAgent":
+        """A new firm modelled on this one, to replace one that closed."""
+        return type(self)(self.model, self.kind)
+
+    @property
+    def kind(self) -> Sponsor:
+        return self.group.kind
+
+    @kind.setter
+    def kind(self, kind: Sponsor | dict[str, Any]) -> None:
+        self.group = self.model.cast.group_of(kind, type(self))
+        if self.group.learner != self.learner:
+            self.learner = self.group.learner
+            self.experience = self.learner.experience()
+        self.model.players_changed()
+
+    @property
+    def capital(self) -> float:
+        return self._capital
+
+    @capital.setter
+    def capital(self, capital: float) -> None:
+        with naming("capital"):
+            self._capital = number(capital)
+        self.model.players_changed()
+
+    @property
+    def history(self) -> list[DrugOutcome]:
+        """What came of each of its drugs."""
+        return [
+            outcome
+            for round in self.model.rounds
+            for outcome in round.outcomes(round.seats.rows_of(self.seat, self.unique_id))
+        ]
+
+    @property
+    def is_new(self) -> bool:
+        """Whether this is its first round."""
+        return self._founded + 1 >= self.model.steps
+
+    @property
+    def draw(self) -> int:
+        """A random whole number below 2**30, its own for this round, whoever else plays."""
+        return self.model.choice_draws.table[self.seat]
