@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: compare page quick test
+.PHONY: compare images page quick test
 
 compare: .venv/installed
 	$(BIN)/regsim compare mixed
@@ -13,6 +13,9 @@ page: .venv/installed-web
 quick: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/pytest -n auto --maxprocesses 8 tests/trials tests/game tests/test_imports.py
+
+images: .venv/installed-dev
+	$(BIN)/python docs/images/draw.py
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

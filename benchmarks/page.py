@@ -14,11 +14,7 @@ from scoreboard import Figure, report
 # The parts of the page arrive one by one. The clock stops at the frame after the last of them.
 TIMED_STEP = """async () => {
     const frame = () => new Promise(requestAnimationFrame);
-    const chart = (name) => {
-        let element = document.querySelector(`.${name} .chart`);
-        while (!element.__vue__?.chart) element = element.parentElement;
-        return element.__vue__.option;
-    };
+    const chart = (name) => document.querySelector(`.${name} .chart`).option;
     const parts = () => [
         document.querySelector(".status").textContent,
         ...["trials", "utility", "shares"].map(chart),
@@ -41,8 +37,7 @@ def step_time(page: Page) -> float:
 
 
 def set_pace(page: Page, rounds: int) -> None:
-    page.locator(".pace").click()
-    page.get_by_role("option", name=str(rounds), exact=True).click()
+    page.get_by_label("Rounds a step").select_option(str(rounds))
     page.wait_for_timeout(1000)
 
 
@@ -53,7 +48,8 @@ def figures() -> Iterator[Figure]:
         page, start = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
         server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         try:
-            page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
+            address = re.findall(r"http\S+", server.stdout.readline())[0]
+            page.goto(address)
             page.wait_for_selector(".shares canvas")
             yield Figure("from regsim serve to a drawn page", time.perf_counter() - start, " s")
             yield Figure("a step, median of the first 40", step_time(page), " ms", at_most=100)
@@ -62,6 +58,10 @@ def figures() -> Iterator[Figure]:
                 page.evaluate(TIMED_STEP)
             set_pace(page, 1)
             yield Figure("a step, after 5,000 rounds", step_time(page), " ms", at_most=100)
+            for name in ("phase-three", "selection"):
+                page.goto(f"{address}/?scenario={name}")
+                page.wait_for_selector(".shares canvas")
+                yield Figure(f"a step of {name}", step_time(page), " ms", at_most=100)
         finally:
             server.kill()
 

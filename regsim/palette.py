@@ -50,6 +50,10 @@ def policy_colours(names: Iterable[str]) -> dict[str, str]:
     return {name: POLICIES.get(name) or next(spare) for name in names}
 
 
+def group_colours(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, _without_end(("#882255", "#44AA99")), strict=False))
+
+
 def design_colours(names: Iterable[str]) -> dict[str, str]:
     names = list(dict.fromkeys(names))
     unclaimed = [colour for name, colour in _DESIGNS.items() if name not in names]

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from regsim.plots.drugs import choices, effects
 from regsim.plots.markets import calibration, history, policies
+from regsim.plots.solutions import schedules
 from regsim.plots.sweeps import MOST_SLICES, gain_map, gains, mechanism_map, utilities
 from regsim.results.pooling import slices, varied_keys
 from regsim.results.result import Result
@@ -41,6 +42,9 @@ def _run(result: Result) -> Iterator[Captioned]:
 def _comparison(result: Result) -> Iterator[Captioned]:
     real = ", as they really behave" if "truth" in result.scenario else ""
     yield policies(result.comparison), f"Every policy on the same drugs{real}."
+    if "schedules" in result.tables:
+        caption = "The ratio that each schedule asks of a trial that stops with so many patients."
+        yield schedules(result.schedules), caption
 
 
 def _drugs(result: Result) -> Iterator[Captioned]:

@@ -4,11 +4,13 @@ from typing import Any
 
 import pandas as pd
 
+from regsim.game.outcome import Cut
 from regsim.results.pooling import policies_in, pooled, varied_keys
 from regsim.results.result import Result
 from regsim.scenario.files import value_text
 from regsim.trials.evaluation import share_se
 from regsim.views.policies import announcements, rates
+from regsim.views.schedules import schedule_section
 from regsim.views.sections import Row, Section, without_repeats
 from regsim.views.wording import count, figure, share_text
 
@@ -122,9 +124,19 @@ def _comparison(result: Result) -> list[Section]:
     real = ", as drugs really behave" if "truth" in scenario else ""
     return [
         announcements(_records(result.thresholds)),
+        *_schedules(result),
         Section(f"What follows, per drug{real}", outcomes),
         Section(f"Utility per drug (the same {drugs} for all; ± one standard error)", utilities),
     ]
+
+
+def _schedules(result: Result) -> list[Section]:
+    cuts: dict[str, dict[str, list[Cut]]] = {}
+    for row in _records(result.schedules) if "schedules" in result.tables else ():
+        cut = Cut(row["n"], row["ratio"], row["critical"], row["p"])
+        cuts.setdefault(row["policy"], {}).setdefault(row["design"], []).append(cut)
+    scale = "successes" if result.scenario["endpoint"]["kind"] == "binary" else "critical value"
+    return [schedule_section(policy, designs, scale) for policy, designs in cuts.items()]
 
 
 def _sweep(result: Result, most_points: int) -> list[Section]:

@@ -1,6 +1,7 @@
 """Schedules as a statistician reads them, and as a scenario takes them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,18 +16,22 @@ MOST_SIZES_SHOWN = 10
 def schedules_view(solution: Solution) -> list[Section]:
     sections, scale = [], solution.scale
     for policy, designs in solution.schedules.items():
-        rows = [
-            {"design": design} | row
-            for design, cuts in designs.items()
-            for row in _rows(cuts, scale)
-        ]
         thresholds = solution.policies[policy].thresholds
         table = ", ".join(f'"{name}" = {_as_toml(each)}' for name, each in thresholds.items())
         how = f"policy = {{ {table} }}" if len(table) < 400 else "take them from --json"
         key = f"To announce it, copy the ratios, as {scale} and p are rounded: {how}"
-        title = f"The {policy} schedule (p is one-sided and nominal)"
-        sections.append(Section(title, without_repeats(rows, "design"), [key]))
+        sections.append(schedule_section(policy, designs, scale, [key]))
     return sections
+
+
+def schedule_section(
+    policy: str, designs: dict[str, list[Cut]], scale: str, sentences: Sequence[str] = ()
+) -> Section:
+    rows = [
+        {"design": design} | row for design, cuts in designs.items() for row in _rows(cuts, scale)
+    ]
+    title = f"The {policy} schedule (p is one-sided and nominal)"
+    return Section(title, without_repeats(rows, "design"), sentences)
 
 
 def _as_toml(schedule: ThresholdLike) -> str:

@@ -1,206 +1,187 @@
-"""The one thread that changes a tab's session, and the snapshots that it hands to the page."""
+"""The one thread that changes a tab's session, and what it hands to the page."""
 
-import math
+import logging
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from threading import Event
-from typing import Any
+from typing import Literal
 
-from regsim.errors import InputError, naming
+from pydantic import BaseModel
+
+from regsim.errors import InputError, brief, unknown
 from regsim.scenario.files import read_scenario
+from regsim.scenario.policies import SCHEDULE_POLICIES
 from regsim.scenario.scenario import Scenario
-from regsim.views.caveats import caveats_under
-from regsim.views.markup import TEMPLATES
-from regsim.views.results import readers
-from regsim.views.sections import Section
-from regsim.views.wording import asks, figure, listed, share_text, threshold_text
-from regsim.web import charts
+from regsim.web.board import board
+from regsim.web.choices import Choices
+from regsim.web.controls import controls
 from regsim.web.echarts import as_json
-from regsim.web.session import Record, Session
-from regsim.web.settings import Setting, changed, is_watching, settings_of
+from regsim.web.record import Record
+from regsim.web.session import Session
 
 PLAY_INTERVAL = 0.3  # seconds
-ASSUMED = " That is as the players assume; the charts show how drugs really behave."
+PACES = (1, 10, 100)  # rounds a step
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """All that the page shows. Drawing reads this alone, and never the session."""
+class Request(BaseModel):
+    """`open` goes to an address, and `set` moves the control that has `key`."""
 
-    source: str
-    title: str
-    headline: str
-    status: str
-    note: str
-    seed: int
-    thresholds: dict[str, str]
-    ratios: dict[str, float]
-    pw: float
-    deterrence: float | None
-    settings: dict[str, Setting]
-    watching: bool
-    charts: dict[str, str]
-    readers_html: str
-    record: Record
-    loads: int
-    """It counts the scenarios picked, each of which needs new controls."""
-    jumps: int
-    """It counts the times that thresholds moved by other means than their sliders."""
+    action: Literal["open", "set", "step", "reset", "play", "pace"]
+    key: str = ""
+    value: str = ""
+    source: str = ""
+    """The scenario for which the control was drawn."""
+    number: int = 0
+    """They count up. A control shows the user's value until its request is answered."""
+
+    @property
+    def is_a_choice(self) -> bool:
+        return self.action in ("open", "set")
+
+
+class Superseded(Exception):
+    """A search is no longer wanted."""
 
 
 class Controller:
-    """Controls leave requests here, and `work` carries them out.
+    """Controls leave requests here, and `work` carries them out in order.
 
-    A newer request of the same name replaces a waiting one, so a dragged slider builds no queue.
+    Choices that wait in a row are carried out as one, so a dragged slider builds no queue. `show`
+    takes any of the page's properties.
     """
 
-    def __init__(self, scenarios: dict[str, Scenario | str], source: str) -> None:
-        self._scenarios, self._source = scenarios, source
-        self._requests: dict[object, Callable[[], None]] = {}
-        self._wake, self._loads, self._jumps = Event(), 0, 0
-        self.playing, self.rounds_per_step = False, 1
+    def __init__(self, scenarios: Mapping[str, Scenario | str], show: Callable[..., None]) -> None:
+        self._scenarios, self._show = scenarios, show
+        self._requests: deque[Request] = deque()
+        self._wake, self._cancelled = Event(), Event()
+        self._read: dict[str, Scenario] = {}
+        self._session: Session | None = None
+        self._choices = self._wanted = Choices(next(iter(scenarios)))
+        self._playing, self._pace, self._next_step = False, 1, 0.0
+        self._same_market = False
+        """Whether the search in hand leaves the market as it is, so that it can play on."""
         self.record: Record | None = None
 
-    def _request(self, name: object, action: Callable[[], None]) -> None:
-        self._requests.pop(name, None)
-        self._requests[name] = action
-        self._wake.set()
-
-    def work(self, cancelled: Event, show: Callable[..., None]) -> None:
-        """Serve requests until cancelled. `show` takes any of snapshot, message, busy, playing."""
-        self._request("pick", lambda: self._pick(self._source))
-        next_step = 0.0
-        while not cancelled.is_set():
-            if self.playing and time.monotonic() >= next_step and not self._requests:
-                next_step = time.monotonic() + PLAY_INTERVAL
-                self._requests["play"] = self._step
-            if self._requests:
-                self._serve(next(iter(self._requests.copy())), show)
-            else:
-                self._wake.wait(next_step - time.monotonic() if self.playing else 1.0)
-                self._wake.clear()
-
-    def _serve(self, name: object, show: Callable[..., None]) -> None:
-        action = self._requests.pop(name, None)
-        if action is None:
-            return
-        if action != self._step:
-            show(busy=True)
-        try:
-            action()
-            snapshot = self._snapshot()
-        except InputError as error:
-            self.playing &= action != self._step
-            show(message=str(error), busy=False, playing=self.playing)
+    def request(self, request: Request) -> None:
+        if request.action == "play":
+            self._play(request.value == "1")
+        elif request.action == "pace":
+            self._pace = next((pace for pace in PACES if str(pace) == request.value), 1)
         else:
-            self.record = snapshot.record
-            # A message stays while the market plays on, until the user's next move.
-            show(snapshot=snapshot, busy=False, **({} if name == "play" else {"message": ""}))
-
-    def play(self, playing: bool) -> None:
-        self.playing = playing
+            self._requests.append(request)
         self._wake.set()
 
-    def step(self) -> None:
-        self._request(object(), self._step)  # every click counts
+    def _play(self, playing: bool) -> None:
+        self._playing = playing
+        self._show(playing=playing)
 
-    def reset(self) -> None:
-        self._request("reset", lambda: self._session.reset())
+    def work(self, cancelled: Event) -> None:
+        self._cancelled = cancelled
+        while not cancelled.is_set():
+            self._wake.clear()
+            self.serve()
+            moving = self._playing and self._session
+            self._wake.wait(self._next_step - time.monotonic() if moving else 1.0)
 
-    def pick(self, source: str) -> None:
-        self._request("pick", lambda: self._pick(source))
+    def serve(self) -> None:
+        """Carry out all that is waiting."""
+        self._play_on()
+        while self._requests:
+            self._choose()
+            self._play_on()
 
-    def apply(self, policy: str) -> None:
-        def action() -> None:
-            self._session.announce(policy)
-            self._jumps += 1
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """No error may end the thread, or the tab would freeze."""
+        try:
+            yield
+        except InputError as error:
+            self._show(message=str(error))
+        except Exception as error:
+            logging.getLogger(__name__).exception("the page could not carry out a request")
+            self._show(message=f"That went wrong inside regsim ({brief(error)}).")
 
-        self._request("policy", action)
+    def _play_on(self) -> None:
+        """The steps and resets that were asked for, and the step that is due while playing."""
+        while self._requests and not self._requests[0].is_a_choice:
+            self._show(message="")
+            self._move(self._requests.popleft().action)
+        if self._playing and time.monotonic() >= self._next_step:
+            self._next_step = time.monotonic() + PLAY_INTERVAL
+            self._move("step")
 
-    def ask(self, design: str, ratio: float) -> None:
-        def action() -> None:
-            table = dict(zip(self._session.game.names, self._session.policy, strict=True))
-            self._session.announce(table | {design: ratio})
+    def _move(self, action: str) -> None:
+        if self._session is None:
+            return
+        with self._reporting():
+            try:
+                if action == "reset":
+                    self._session.reset()
+                for _ in range(self._pace if action == "step" else 0):
+                    self._session.step()
+            except Exception:
+                self._play(False)
+                raise
+            finally:
+                self._draw(self._session, self._choices)
 
-        self._request(("threshold", design), action)
+    def _choose(self) -> None:
+        answered = 0
+        while self._requests and self._requests[0].is_a_choice:
+            request = self._requests.popleft()
+            answered = request.number
+            if request.action == "open":
+                self._wanted = Choices.at(request.value, next(iter(self._scenarios)))
+            elif request.source == self._wanted.source:  # or else the control is stale
+                self._wanted = self._wanted.but(request.key, request.value)
+        self._show(message="")
+        with self._reporting():
+            try:
+                self._adopt(self._wanted)
+            except Superseded:
+                return  # the next choice builds on what was wanted
+        if self._session is None:  # a bad link should still open a page
+            with self._reporting(), suppress(Superseded):
+                self._adopt(self._choices)
+        self._wanted = self._choices
+        self._show(busy="", answered=answered)
 
-    def change(self, key: str, value: Any) -> None:
-        def action() -> None:
-            with naming("That setting was not applied"):
-                self._session.load(changed(self._session.scenario, key, value))
-            self._jumps += 1
+    def _adopt(self, wanted: Choices) -> None:
+        session, before = self._session, self._choices
+        if session and wanted == before:
+            return
+        self._same_market = (wanted.source, wanted.settings) == (before.source, before.settings)
+        if session is None or not self._same_market:
+            if wanted.source not in self._scenarios:
+                raise unknown("scenario", wanted.source, self._scenarios)
+            self._show(busy=f"Solving {wanted.source}…")
+            session = Session(wanted.scenario(self._as_written(wanted)), self._meanwhile)
+        if wanted.policy in SCHEDULE_POLICIES:
+            self._show(busy=f"Finding the {wanted.policy} schedule, which can take some seconds…")
+        session.announce(wanted.announcement(session.policies))
+        if session is self._session:
+            self._choices = wanted  # it is in force, even if it cannot be drawn
+        self._draw(session, wanted)
+        self._session, self._choices = session, wanted
 
-        self._request(key, action)
+    def _meanwhile(self) -> None:
+        """Called throughout a search, so that the page goes on answering."""
+        if self._same_market:
+            self._play_on()
+        if self._cancelled.is_set() or (self._requests and self._requests[0].is_a_choice):
+            raise Superseded
 
-    def _pick(self, source: str) -> None:
-        self._session = Session(read_scenario(self._scenarios[source]))
-        self._source, self._loads, self._jumps = source, self._loads + 1, self._jumps + 1
+    def _as_written(self, choices: Choices) -> Scenario:
+        if choices.source not in self._read:
+            self._read[choices.source] = read_scenario(self._scenarios[choices.source])
+        return self._read[choices.source]
 
-    def _step(self) -> None:
-        for _ in range(self.rounds_per_step):
-            self._session.step()
-
-    def _snapshot(self) -> Snapshot:
-        session = self._session
-        scenario, names = session.scenario, session.game.names
-        drawn = (charts.sponsors, charts.trials, charts.penalty, charts.utility, charts.shares)
-        return Snapshot(
-            source=self._source,
-            title=scenario.title,
-            headline=session.headline + ASSUMED * bool(scenario.truth),
-            status=_status(session),
-            note=_note(session),
-            seed=scenario.seed,
-            thresholds={
-                name: "banned" if threshold == math.inf else threshold_text(threshold)
-                for name, threshold in zip(names, session.policy, strict=True)
-            },
-            ratios={name: session.ratio(d, session.policy) for d, name in enumerate(names)},
-            pw=session.game.pw,
-            deterrence=session.curve.deterrence,
-            settings=settings_of(scenario),
-            watching=is_watching(scenario),
-            charts={chart.__name__: as_json(chart(session)) for chart in drawn},
-            readers_html=TEMPLATES.get_template("section.html").render(section=_readers(session)),
-            record=session.record(),
-            loads=self._loads,
-            jumps=self._jumps,
-        )
-
-
-def _status(session: Session) -> str:
-    steps, figures = session.market.steps, session.tally.summary()
-    if steps < session.counted_from:
-        return f"Round {steps:,}. Press Play or Step to see the sponsors respond."
-    since = f" since round {session.counted_from:,}" * (session.counted_from > 1)
-    utility = figure(figures["utility"], figures["utility_se"])
-    false_approvals = share_text(figures["false_approval_rate"], figures["false_approval_rate_se"])
-    return (
-        f"Round {steps:,}. Utility per drug{since}: {utility}. "
-        f"Useless drugs approved: {false_approvals}."
-    )
-
-
-def _note(session: Session) -> str:
-    notes = ["± is one standard error, and bands are two."]
-    if session.announced != session.policy:
-        announced = dict(zip(session.game.names, session.announced, strict=True))
-        notes.append(f"The regulator now {asks(announced)}.")
-    if session.set_aside:
-        notes.append(f"The verdict and the solved values set aside {listed(session.set_aside)}.")
-    return " ".join([*notes, *caveats_under(session.game, [session.policy])])
-
-
-def _readers(session: Session) -> Section:
-    if not session.scenario.readers:
-        return Section("", sentences=["This scenario has no readers."])
-    if session.market.steps < session.counted_from:
-        return Section("", sentences=["Nothing has been published under this policy yet."])
-    table = readers(session.tally.readers())
-    # One column for each reader suits a narrow panel.
-    rows = [
-        {" ": measure} | {row["reader"]: row[measure] for row in table.rows}
-        for measure in table.columns[1:]
-    ]
-    return Section("", rows if len(table.rows) < 3 else table.rows)
+    def _draw(self, session: Session, choices: Choices) -> None:
+        drawn = {
+            "controls": as_json(controls(session, choices, self._as_written(choices))),
+            "board": as_json(board(session)),
+        }
+        self.record = session.record()
+        self._show(**drawn)

@@ -7,8 +7,12 @@ from pydantic_core import to_json
 
 Option = dict[str, Any]
 
+# A key is text beside the chart, where long names fold and cannot cover anything.
+GLYPHS = {"circle": ("●", "○"), "triangle": ("▲", "△"), "rect": ("■", "□"), "diamond": ("◆", "◇")}
+"""By symbol: filled, and hollow."""
 
-def as_json(option: Option) -> str:
+
+def as_json(option: Any) -> str:
     """JSON has no NaN or infinity, so those become gaps."""
     return to_json(option, inf_nan_mode="null").decode()
 
@@ -18,13 +22,20 @@ def points(x: Any, y: Any) -> list[list[float]]:
 
 
 def line(name: str, colour: str, data: Any, dashed: bool = False, width: float = 2) -> Option:
-    """With no name, it stays out of the legend."""
+    """With no name, it stays out of the key."""
     style = {"width": width, "type": "dashed" if dashed else "solid"}
     series = {"type": "line", "name": name, "color": colour, "data": data}
-    return series | {"lineStyle": style, "symbol": "none"}
+    # A line through a single point would not show.
+    symbol = "circle" if len(data) == 1 else "none"
+    return series | {"lineStyle": style, "symbol": symbol, "symbolSize": 7}
 
 
-def dots(name: str, colour: str, data: Any, size: float, symbol: str = "circle") -> Option:
+def bars(name: str, colour: str, data: Any, gap: str = "25%") -> Option:
+    series = {"type": "bar", "name": name, "color": colour, "data": data}
+    return series | {"stack": "all", "barCategoryGap": gap, "barMaxWidth": 60}
+
+
+def dots(name: str, colour: str, data: Any, size: Any, symbol: str = "circle") -> Option:
     series = {"type": "scatter", "name": name, "color": colour, "data": data, "z": 3}
     return series | {"symbolSize": size, "symbol": symbol, "itemStyle": {"opacity": 1}}
 
@@ -50,10 +61,27 @@ def axis(name: str, gap: int, end_labels: str = "min max", **more: Any) -> Optio
     } | more
 
 
+def key_of(option: Option) -> list[dict[str, str]]:
+    return [
+        {"name": series["name"], "colour": series["color"], "glyph": _glyph(series)}
+        for series in option["series"]
+        if series["name"]
+    ]
+
+
+def _glyph(series: Option) -> str:
+    if "areaStyle" in series:
+        return "■"
+    if series["type"] == "line":
+        return "╍╍" if series["lineStyle"]["type"] == "dashed" else "━━"
+    filled, hollow = GLYPHS[series.get("symbol", "rect")]
+    if isinstance(series.get("symbolSize"), list):
+        return "━"
+    return hollow if "borderColor" in series.get("itemStyle", ()) else filled
+
+
 def chart(series: list[Option], x: Option, *y: Option, **margins: int) -> Option:
-    names = list(dict.fromkeys(each["name"] for each in series if each["name"]))
-    legend = {"data": names, "top": 0, "itemWidth": 16, "itemHeight": 10, "itemGap": 8}
-    grid = {"left": 62, "right": 14, "top": 46, "bottom": 42} | margins
+    grid = {"left": 62, "right": 14, "top": 10, "bottom": 42} | margins
 
     def sized(font: int) -> Option:
         text, scale = {"fontSize": font}, font / 12
@@ -62,11 +90,10 @@ def chart(series: list[Option], x: Option, *y: Option, **margins: int) -> Option
             for a in (x, *y)
         ]
         room = {side: margin * scale for side, margin in grid.items()}
-        return {"legend": {"textStyle": text}, "grid": room, "xAxis": axes[0], "yAxis": axes[1:]}
+        return {"grid": room, "xAxis": axes[0], "yAxis": axes[1:]}
 
     return {
         "animation": False,
-        "legend": legend | {"selectedMode": False},
         "grid": grid,
         "xAxis": x,
         "yAxis": list(y),

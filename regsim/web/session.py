@@ -1,30 +1,35 @@
 """One tab's market, and its history. Nothing here knows about the browser."""
 
-import io
 import math
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.csv
+import numpy as np
 
 from regsim.errors import InputError
-from regsim.game.deterrence import PenaltyCurve, penalised, penalty_curve
+from regsim.game.deterrence import PenaltyCurve, deterrence, penalised, penalty_curve, tempted
 from regsim.game.game import Game
+from regsim.game.objective import SEARCH_SAMPLE
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.policies import Policies
+from regsim.game.response import NO_TRIAL
 from regsim.game.verdict import verdict
 from regsim.market.log import Log
 from regsim.market.model import MarketModel
 from regsim.market.rounds import Round
-from regsim.market.tally import Tally
-from regsim.scenario.files import as_toml, read_scenario
+from regsim.market.tally import Mean, Share, Tally
+from regsim.scenario.files import read_scenario
 from regsim.scenario.policies import CONSTANT_POLICIES, Policy, Thresholds, replaced
+from regsim.scenario.regulators import Committed
 from regsim.scenario.scenario import Scenario
-from regsim.views.verdicts import headline
+from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.thresholds import ThresholdLike
+from regsim.web.record import Record
 
 MOST_SPONSORS = 100_000
 MOST_DRUGS = 2_000_000  # the log must fit in a download
+EFFECT_BINS = 30
 
 
 def check_fits(scenario: Scenario) -> None:
@@ -33,136 +38,193 @@ def check_fits(scenario: Scenario) -> None:
 
 
 class Moment(NamedTuple):
-    """The page's figures after a round. Running ones count from the last change of policy."""
+    """The first regulator's numbers after a round. Running ones count from its last change."""
 
     round: int
     utility: float
     utility_se: float
     solved: float
+    naive: float
+    naive_se: float
     false_approval_rate: float
     false_approval_rate_se: float
     shares: list[float]
-    """This round's, by design."""
+    """Of this round's drugs, by design and then for no trial."""
+    firms: Ints
+    """By group, as is their total `capital`."""
+    capital: Floats
 
 
-@dataclass(frozen=True)
-class Record:
-    """All that it takes to play a session again, draw for draw."""
+class Penalty(NamedTuple):
+    """What would follow from each ratio for one design, while the others keep their thresholds."""
 
-    scenario: Scenario
-    rounds: int
-    policies: dict[int, Thresholds]
-    """What the first regulator adopted, by the number of rounds played before it."""
-
-    def toml(self) -> str:
-        return as_toml(self.scenario.but(rounds=self.rounds or self.scenario.rounds))
-
-    def trials_csv(self) -> bytes:
-        played, file = list[Round](), io.BytesIO()
-        market = MarketModel(Policies(Game(self.scenario)))
-        for before in range(self.rounds):
-            if before in self.policies:
-                market.regulators[0].adopt(self.policies[before])
-            market.step()
-            played.append(market.rounds[-1])
-            if len(played) == 100 or market.steps == self.rounds:
-                options = pyarrow.csv.WriteOptions(include_header=not file.tell())
-                pyarrow.csv.write_csv(_inert(Log(market.cast, played).trials()), file, options)
-                played.clear()
-        return file.getvalue()
+    curve: PenaltyCurve
+    deterrence: float | None
+    """Even if that is beyond the curve's end."""
+    within_limit: Bools
+    """At each of the curve's ratios, whether the design keeps to `max_alpha`."""
 
 
-def _inert(table: pa.Table) -> pa.Table:
-    """A spreadsheet would run a name such as =A1 as a formula, unless a quote comes first."""
-    for index, column in enumerate(table.columns):
-        if pa.types.is_dictionary(column.type):
-            names = column.combine_chunks()
-            safe = [
-                "'" * (n.lstrip()[:1] in tuple("=+-@")) + n for n in names.dictionary.to_pylist()
-            ]
-            column = pa.DictionaryArray.from_arrays(names.indices, safe)
-            table = table.set_column(index, table.column_names[index], column)
-    return table
+class Earnings:
+    """The first regulator's. Beside others, they are per drug that is brought to it."""
+
+    def __init__(self) -> None:
+        self.utility, self.false_approvals = Mean(), Share()
+
+    def add(self, log: Log) -> None:
+        counted = np.full(len(log.utility), True)
+        if len(log.scenario.regulators) > 1:
+            counted = log.options.regulator[log.choices] == 0
+        self.utility.add(log.utility[counted])
+        self.false_approvals.add(log.approved[counted & ~log.effective])
+
+
+class Fates:
+    """What became of drugs, by their effect and by who had them."""
+
+    def __init__(self, game: Game) -> None:
+        evenly = (np.arange(400) + 0.5) / 400
+        effects = game.effects.draw(evenly, evenly).effect
+        self.edges: Floats = np.histogram_bin_edges(np.sort(effects)[2:-2], EFFECT_BINS)
+        self.drugs = 0
+        self.by_effect = {
+            fate: np.zeros(EFFECT_BINS) for fate in ("approved", "refused", "untried")
+        }
+        self.entries: Counter[tuple[int, float, int, int]] = Counter()
+        """Drugs, by group, revenue, design and size."""
+
+    def add(self, log: Log) -> None:
+        (intake,) = (round.intake for round in log.played)
+        effects = intake.effect
+        untried = log.choices == NO_TRIAL
+        fates = log.approved, ~log.approved & ~untried, untried
+        for counts, chosen in zip(self.by_effect.values(), fates, strict=True):
+            counts += np.histogram(effects[chosen], self.edges)[0]
+        self.drugs += len(effects)
+        options = log.options
+        columns = log.groups, intake.revenue, options.design[log.choices], options.size[log.choices]
+        self.entries.update(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _play_a_round(market: MarketModel) -> Log:
+    market.step()
+    return Log(market.cast, [market.rounds[-1]])
 
 
 class Session:
-    """A change that raises InputError leaves the session as it was."""
+    """A change that raises leaves the session as it was. `tick` is called during long searches."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.load(scenario)
-
-    def load(self, scenario: Scenario) -> None:
-        """Start again from round 0 with this scenario."""
+    def __init__(self, scenario: Scenario, tick: Callable[[], object] = lambda: None) -> None:
         check_fits(scenario)
-        policies = Policies(Game(scenario))
+        self.scenario, self.game = scenario, Game(scenario)
+        self.policies = policies = Policies(self.game, tick)
         compared = {
-            name: outcome(policies.game, policies.thresholds(name)) for name in CONSTANT_POLICIES
+            name: outcome(self.game, policies.thresholds(name)) for name in CONSTANT_POLICIES
         }
-        self.scenario, self.policies, self.game = scenario, policies, policies.game
         self.naive, self.set_aside = compared["naive"], scenario.beyond_one_shot()
-        self.headline = headline(verdict(self.game, compared, policies.precision.tolerance))
+        self.verdict = verdict(self.game, compared, policies.precision.tolerance)
         self.focus = penalised(self.game)
         """The design whose threshold is LR_t."""
-        self.policy = policies.thresholds(scenario.regulators[0].policy)
+        # The others' policies are found now too, so that no search begins within a round.
+        self.policy, *_ = (policies.thresholds(each.policy) for each in scenario.regulators)
         """What the first regulator last adopted."""
-        self._curve_at: Thresholds | None = None
+        self.is_open = bool(scenario.drugs) or len(self.game.design_of) > len(self.game.names)
+        """Whether drugs have a spread of effects, or sponsors a choice of sizes."""
+        self._penalty_at: Thresholds | None = None
+        self._if_naive = self._with_a_naive_regulator() if self.set_aside else None
         self.reset()
+
+    def _with_a_naive_regulator(self) -> Policies:
+        """Where the solution cannot say what the naive policy earns, a second market plays it."""
+        first, *others = self.scenario.regulators
+        if type(first) is Committed:
+            return self.policies
+        naive = Committed(name=first.name, evidence=first.evidence)
+        return Policies(Game(self.scenario.but(regulators=[naive, *others])))
 
     def reset(self) -> None:
         """Start again from round 0, under the policy as it now stands."""
         self.market = MarketModel(self.policies, self.policy)
+        self._naive_market = (
+            MarketModel(self._if_naive, self.game.naive()) if self._if_naive else None
+        )
         self.last: Round | None = None
         self.history: list[Moment] = []
         self._adopted = {0: self.policy}
-        self._start_counting()
+        self._start_counting(outcome(self.game, self.policy))
 
     def announce(self, policy: Policy) -> None:
         """Change the first regulator's policy from the next round on."""
         scenario = read_scenario(self.scenario, {"regulators.0.policy": policy})
-        self.policy = self.policies.thresholds(scenario.regulators[0].policy)
-        self.scenario = scenario
-        self.market.regulators[0].adopt(self.policy)
-        self._adopted = self._adopted | {self.market.steps: self.policy}
-        self._start_counting()
+        thresholds = self.policies.thresholds(scenario.regulators[0].policy)
+        expected = outcome(self.game, thresholds)
+        self.scenario, self.policy = scenario, thresholds
+        self.market.regulators[0].adopt(thresholds)
+        self._adopted = self._adopted | {self.market.steps: thresholds}
+        self._start_counting(expected)
 
-    def _start_counting(self) -> None:
-        self.tally, self.counted_from = Tally(self.scenario), self.market.steps + 1
-        self.expected: Outcome = outcome(self.game, self.policy)
+    def _start_counting(self, expected: Outcome) -> None:
+        self.expected, self.counted_from = expected, self.market.steps + 1
+        self.earned, self._naive_earned = Earnings(), Earnings()
+        self.tally, self.fates = Tally(self.scenario), Fates(self.game)
 
     def step(self) -> None:
         if (self.market.steps + 1) * self.scenario.sponsor_count > MOST_DRUGS:
             raise InputError(f"The page stops at {MOST_DRUGS:,} drugs. Reset, or use `regsim run`.")
-        self.market.step()
-        self.last = self.market.rounds[-1]
-        self.tally.add(Log(self.market.cast, [self.last]))
-        summary, designs = self.tally.summary(), self.last.options.design[self.last.choices]
+        log = _play_a_round(self.market)
+        (self.last,) = log.played
+        self.tally.add(log)
+        self.earned.add(log)
+        if self.is_open:
+            self.fates.add(log)
+        naive = self.naive.true_utility, self.naive.true_utility_se
+        if self._naive_market:
+            self._naive_earned.add(_play_a_round(self._naive_market))
+            naive = self._naive_earned.utility.value, self._naive_earned.utility.se
+        utility, false_approvals = self.earned.utility, self.earned.false_approvals
         self.history.append(
             Moment(
                 self.last.number,
-                summary["utility"],
-                summary["utility_se"],
+                utility.value,
+                utility.se,
                 self.expected.true_utility,
-                summary["false_approval_rate"],
-                summary["false_approval_rate_se"],
-                [float((designs == design).mean()) for design in range(len(self.game.names))],
+                *naive,
+                false_approvals.value,
+                false_approvals.se,
+                self._shares(log),
+                self.last.census.firms,
+                self.last.census.capital,
             )
         )
+
+    def _shares(self, log: Log) -> list[float]:
+        options = log.options
+        designs, elsewhere = options.design[log.choices], options.regulator[log.choices] > 0
+        return [
+            float(((designs == design) & ~elsewhere).mean())
+            for design in (*range(len(self.game.names)), NO_TRIAL)
+        ]
 
     @property
     def announced(self) -> Thresholds:
         """A regulator that learns moves on from the policy that it adopted."""
         return self.market.regulators[0].announced
 
-    def ratio(self, design: int, thresholds: Thresholds) -> float:
-        """A threshold as a likelihood ratio, at the design's last look."""
-        return float(self.game.actions[design].ratios_needed(thresholds[design])[-1])
+    def alpha(self, design: int, threshold: ThresholdLike) -> float:
+        events = self.game.actions[design].events(threshold, None, SEARCH_SAMPLE)
+        return float(self.game.alpha(events))
 
     @property
-    def curve(self) -> PenaltyCurve:
-        others = replaced(self.policy, self.focus, math.inf)
-        if others != self._curve_at:
-            self._curve_at, self._curve = others, penalty_curve(self.game, others, self.focus)
-        return self._curve
+    def penalty(self) -> Penalty:
+        game, others = self.game, replaced(self.policy, self.focus, math.inf)
+        if others != self._penalty_at:
+            curve, limit = penalty_curve(game, others, self.focus), game.scenario.stakes.max_alpha
+            within = [not limit or self.alpha(self.focus, r) <= limit for r in curve.ratio.tolist()]
+            point = curve.deterrence or deterrence(
+                game, others, self.focus, tempted(game, self.focus)
+            )
+            self._penalty_at, self._penalty = others, Penalty(curve, point, np.array(within))
+        return self._penalty
 
     def record(self) -> Record:
         return Record(self.scenario, self.market.steps, self._adopted)

@@ -1,97 +1,144 @@
-"""The scenario's main settings as sliders, and what moving each one changes."""
+"""The scenario's main settings as controls, and what moving each one changes."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from regsim.errors import InputError, naming, unknown
 from regsim.scenario.files import as_table, read_scenario
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.sponsors import Selfish
 from regsim.trials.endpoints import Normal
+from regsim.views.glossary import GLOSSARY
 
-SELFISH_SHARE, WATCHING = "selfish share", "watching"
+SELFISH_SHARE, WATCHING, SEED = "selfish", "watching", "seed"
+EFFECT, WORD = "endpoint.alternative", "regulators.0.keeps_word"
+MOST_STOPS = 500
+MEANS = ("revenue", "trial_cost", "patient_cost", "capital", "pilot")
+"""What sponsors who are added have in common with those who were there."""
 
 
 class Setting(NamedTuple):
     label: str
+    help: str
     value: float
     low: float
     high: float
     step: float
 
+    @property
+    def stops(self) -> list[float]:
+        """The values that its slider can take, which include its own."""
+        count = round((self.high - self.low) / self.step) + 1
+        steps = range(0, count, math.ceil(count / MOST_STOPS))
+        return sorted({self.value, *(float(f"{self.low + k * self.step:.10g}") for k in steps)})
+
 
 def settings_of(scenario: Scenario) -> dict[str, Setting]:
-    """By scenario key. Each range is widened to take in the scenario's own value."""
-    return {
-        key: each._replace(low=min(each.low, each.value), high=max(each.high, each.value))
-        for key, each in _settings(scenario)
-    }
+    """The sliders, by scenario key."""
+    return dict([*_of_drugs(scenario), *_of_designs(scenario), *_of_players(scenario)])
 
 
-def _settings(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
+def _of_drugs(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
     endpoint, stakes = scenario.endpoint, scenario.stakes
     if isinstance(effect := endpoint.alternative, float):
         if endpoint.limits == (0, 1):
             span = 0.01, 0.99, 0.01
         else:
             step = float(f"{abs(effect - endpoint.null) / 10:.1g}")
-            below = 0 if isinstance(endpoint, Normal) else -30
+            nearest = 1 if isinstance(endpoint, Normal) else -30
             ends = [
-                endpoint.null + k * step * (1 if effect > endpoint.null else -1)
-                for k in (below, 30)
+                endpoint.null + k * math.copysign(step, effect - endpoint.null)
+                for k in (nearest, 30)
             ]
             span = max(min(ends), endpoint.limits[0] + step), max(ends), step
-        label = f"Effect if it works (null {endpoint.null:.3g})"
-        yield "endpoint.alternative", Setting(label, effect, *span)
+        help = (
+            f"The alternative. A useless drug's effect, the null, is {endpoint.null:.3g}. The "
+            "further apart they are, the fewer patients it takes to tell them apart."
+        )
+        yield EFFECT, Setting("Effect of a drug that works", help, effect, *span)
+    if stakes.prior_effective is not None:
+        help = "The share of new drugs that work. The lower it is, the higher is P·W."
+        chance = Setting("Chance that a drug works", help, stakes.prior_effective, 0.01, 0.99, 0.01)
+        yield "stakes.prior_effective", chance
+    most = max(10, math.ceil(2 * stakes.loss_ratio))
+    yield (
+        "stakes.loss_ratio",
+        Setting("Loss ratio W", GLOSSARY["W"], stakes.loss_ratio, 0.5, most, 0.5),
+    )
+
+
+def _of_designs(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
     for name, design in scenario.designs.items():
         if len(design.sizes) > 1:
             continue  # the sponsors choose
-        label = f"Patients in {name}" + " (at most)" * (not design.fixed_sample)
-        size = Setting(label, design.size, 1, max(3 * design.size, 100), 1)
+        label, help = f"Patients in {name}", "Every trial of this design has this many."
+        if not design.fixed_sample:
+            label, help = f"Most patients in {name}", "A trial that has not stopped ends here."
+        size = Setting(label, help, design.size, 1, max(3 * design.size, 100), 1)
         yield f"designs.{name}.{design.size_key}", size
-    if stakes.prior_effective is not None:
-        chance = Setting("Chance a drug works", stakes.prior_effective, 0.01, 0.99, 0.01)
-        yield "stakes.prior_effective", chance
-    yield "stakes.loss_ratio", Setting("Loss ratio W", stakes.loss_ratio, 0.5, 10.0, 0.5)
+
+
+def _of_players(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
     selfish = sum(group.count for group in scenario.sponsors if isinstance(group, Selfish))
-    yield (
-        SELFISH_SHARE,
-        Setting("Share of selfish sponsors", selfish / scenario.sponsor_count, 0.0, 1.0, 0.05),
-    )
-    keeps_word = Setting(
-        "Credibility: keeps its word", scenario.regulators[0].keeps_word, 0.0, 1.0, 0.05
-    )
-    yield "regulators.0.keeps_word", keeps_word
+    help = "They want approval, whether or not the drug works. The others want what you want."
+    share = selfish / scenario.sponsor_count
+    yield SELFISH_SHARE, Setting("Share of selfish sponsors", help, share, 0, 1, 0.05)
+    keeps_word = scenario.regulators[0].keeps_word
+    yield WORD, Setting("Credibility", GLOSSARY["credibility"], keeps_word, 0, 1, 0.05)
 
 
 def is_watching(scenario: Scenario) -> bool:
-    return any(group.learns_from == "record" for group in scenario.sponsors)
+    return any(group.learner.kind == "record" for group in scenario.sponsors)
 
 
-def changed(scenario: Scenario, key: str, value: Any) -> Scenario:
-    special: dict[str, Callable[[Scenario, Any], dict[str, Any]]] = {
-        SELFISH_SHARE: _selfish_share,
-        WATCHING: _watching,
-    }
-    if key in special:
-        return read_scenario(scenario, special[key](scenario, value))
-    if key.startswith(
-        "designs."
-    ):  # a design's name may hold dots, and its looks move with its size
-        name = key.removeprefix("designs.").rpartition(".")[0]
-        return scenario.but(
-            designs=scenario.designs | {name: scenario.designs[name].resized(value)}
-        )
-    changes = {key: value}
-    if key == "regulators.0.keeps_word" and value < 1 == scenario.regulators[0].keeps_word:
-        changes |= _watching(scenario, True)  # credibility matters only to those who notice
-    return read_scenario(scenario, changes)
+def changed(scenario: Scenario, as_written: Scenario, key: str, text: str) -> Scenario:
+    """Only what a control could do is done, whatever an address asks for."""
+    if key == WATCHING:
+        return read_scenario(scenario, _watching(scenario, text == "1"))
+    if key == SEED:
+        if not (text.strip().isdecimal() and len(text) <= 18):
+            raise InputError("The seed has to be a whole number of up to 18 digits, such as 1.")
+        return scenario.but(seed=int(text))
+    settings = settings_of(as_written)
+    if key not in settings:
+        raise unknown("setting", key, [*settings, WATCHING, SEED])
+    value = _value(settings[key], text)
+    refusal = f"“{settings[key].label}” cannot be {value:g}"
+    if value == settings[key].value:
+        return scenario
+    if key == SELFISH_SHARE:
+        return read_scenario(scenario, _selfish_share(scenario, value))
+    if key == EFFECT and value == scenario.endpoint.null:
+        raise InputError(f"{refusal}, because that is the effect of a useless drug.")
+    if not key.startswith("designs."):
+        with naming(refusal):
+            return read_scenario(scenario, {key: value})
+    # A design's name may hold dots, and its looks move with its size.
+    name = key.removeprefix("designs.").rpartition(".")[0]
+    try:
+        resized = scenario.designs[name].resized(round(value))
+        return scenario.but(designs=scenario.designs | {name: resized})
+    except InputError:
+        fault = "few" if value < settings[key].value else "many"
+        raise InputError(f"{refusal}, because that is too {fault} for this design.") from None
+
+
+def _value(setting: Setting, text: str) -> float:
+    low, *_, high = setting.stops
+    with suppress(ValueError):
+        if low <= float(text) <= high:
+            return float(text)
+    raise InputError(f"“{setting.label}” has to be a number from {low:g} to {high:g}.")
 
 
 def _watching(scenario: Scenario, watching: bool) -> dict[str, Any]:
+    old, new = ("announcement", "record") if watching else ("record", "announcement")
     return {
-        f"sponsors.{index}.learns_from": "record" if watching else "announcement"
+        f"sponsors.{index}.learns_from": new
         for index, group in enumerate(scenario.sponsors)
-        if group.learns_from in ("announcement", "record")
+        if group.learner.kind == old
     }
 
 
@@ -110,6 +157,7 @@ def _selfish_share(scenario: Scenario, share: float) -> dict[str, Any]:
             if isinstance(kind, Selfish) == is_selfish
         ]
         if not members:
+            newcomers |= {key: groups[0][key] for key in MEANS}
             groups.append(newcomers)
         for index, group in enumerate(members or [newcomers]):
             group["count"] = (count + index) // max(len(members), 1)

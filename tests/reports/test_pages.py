@@ -129,6 +129,16 @@ def test_the_finding_says_where_the_ban_loses(tmp_path):
     assert ban.endswith("It loses where designs.fixed.n is 2 to 10.")
 
 
+def test_a_comparison_shows_its_schedules(tmp_path):
+    small = {"schedules": True, "designs.fixed.n": 6, ROOM: 12, "endpoint.alternative": 0.8}
+    rs.compare(short("mixed", small), tmp_path / "out", progress=False)
+    page = Page(rs.report(tmp_path / "out"))
+    assert {"blind", "tailored", "patients at the stop"} <= set(page.pictures[1])
+    assert "The tailored schedule (p is one-sided and nominal)" in page.text_of("h2")
+    assert "cannot win" in page.text_of("td")
+    assert {"blind", "schedule"} <= set(page.text_of("dt"))
+
+
 def test_the_open_game_shows_its_effects_and_sizes(tmp_path):
     run = rs.run(short("phase-three", {"readers": []}), progress=False)
     page = Page(rs.report(run, tmp_path / "page.html"))

@@ -16,6 +16,7 @@ stakes = { prior_effective = 0.2, loss_ratio = 2 }
 sponsors = [{ kind = "selfish", count = 20 }]
 readers = [{ kind = "bayesian", name = "<b>reader</b>" }]
 designs."<b>a.b</b>" = { kind = "fixed", n = 60 }
+designs."group-sequential, with a long name" = { kind = "target", max_n = 60, looks = 3 }
 designs."=1+1" = { kind = "target", max_n = 150 }
 """
 
@@ -48,7 +49,8 @@ def address(tmp_path_factory):
             found = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline().decode())
             assert found, (folder / "errors").read_text()
             yield found[0]
-            assert (folder / "errors").read_text() == ""
+            said = (folder / "errors").read_text().splitlines()
+            assert [line for line in said if not line.startswith("Compiling")] == []
         finally:
             server.kill()
 
@@ -68,20 +70,20 @@ def browser():
 def open_tab(browser, address):
     context, faults = browser.new_context(viewport={"width": 1366, "height": 768}), []
 
-    def open_tab(scenario="mixed"):
+    def open_tab(scenario="mixed", size=None):
         page = context.new_page()
+        if size:
+            page.set_viewport_size({"width": size[0], "height": size[1]})
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)
-        page.on("requestfailed", faults.append)
+        # A reload cuts short whatever is under way.
+        page.on("requestfailed", lambda sent: "ABORTED" in sent.failure or faults.append(sent))
         page.on("console", lambda message: message.type == "error" and faults.append(message))
         page.on("response", lambda response: response.status >= 400 and faults.append(response))
         page.on("request", lambda request: address in request.url or faults.append(request))
-        page.goto(address)
+        page.goto(f"{address}/?scenario={scenario}" if scenario else address)
         expect(page.locator(".shares canvas")).to_be_visible()
-        tab = Tab(page)
-        if scenario:
-            tab.pick(scenario)
-        return tab
+        return Tab(page)
 
     yield open_tab
     context.close()
@@ -97,10 +99,7 @@ class Tab:
         self.page.get_by_role("button", name=button, exact=True).click()
 
     def pick(self, scenario):
-        before = self.page.locator("h1").inner_text()
-        self.page.locator(".controls .v-select").first.click()
-        self.page.get_by_role("option", name=scenario, exact=True).click()
-        expect(self.page.locator("h1")).not_to_have_text(before)
+        self.page.get_by_role("combobox", name="Scenario").select_option(scenario)
 
     @property
     def round(self):
@@ -112,19 +111,22 @@ class Tab:
             self.press("Step")
         expect(self.status).to_contain_text(f"Round {goal}.")
 
-    def slide(self, row, label, share):
-        """Click a share of the way along the slider in the row that has this label."""
-        slider = self.page.locator(row, has_text=label).locator(".v-slider")
-        box = slider.bounding_box()
-        slider.click(position={"x": box["width"] * share, "y": box["height"] / 2})
+    def slider(self, label):
+        return self.page.get_by_role("slider", name=label)
+
+    def slide(self, label, share):
+        """Click a share of the way along a slider."""
+        box = self.slider(label).bounding_box()
+        self.slider(label).click(position={"x": box["width"] * share, "y": box["height"] / 2})
+
+    def expect_value(self, label, text):
+        expect(self.slider(label)).to_have_attribute("aria-valuetext", text)
 
     def expect_drawn(self, panel, name, condition):
         """Wait until `data`, the series that a chart has drawn under `name`, meets a condition."""
         self.page.wait_for_function(
             f"""name => {{
-                let element = document.querySelector(".{panel} .chart");
-                while (!element.__vue__?.chart) element = element.parentElement;
-                const series = element.__vue__.chart.getOption().series;
+                const series = document.querySelector(".{panel} .chart").chart.getOption().series;
                 const data = series.find(each => each.name == name)?.data;
                 return data?.length && {condition};
             }}""",
