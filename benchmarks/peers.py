@@ -70,13 +70,14 @@ def binary(patients: int, target: float) -> Work:
 
 def crossings(looks: int) -> Work:
     design, threshold = rs.Target(max_n=100, looks=looks), rs.PValue(p=0.05, sides=2)
+    endpoint = NORMAL.but(better="either")  # the peers count both tails
     return Work(
         f"normal crossings, {looks} looks",
         ("crossings", looks),
-        partial(rs.evaluate, design, NORMAL, threshold, [0.0]),
+        partial(rs.evaluate, design, endpoint, threshold, [0.0]),
         lambda result: result.approval,
         tolerance=1e-5,
-        target=5,
+        target=10,
     )
 
 
@@ -88,7 +89,7 @@ def spending(looks: int) -> Work:
         lambda: rs.evaluate(design, NORMAL, SPENDING, []).critical,
         lambda critical: critical,
         tolerance=5e-5,
-        target=5,
+        target=10,
     )
 
 

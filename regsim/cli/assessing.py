@@ -74,6 +74,7 @@ def assess(
 ) -> None:
     """See what each reader and regulator would make of real data."""
     import regsim
+    from regsim.results.progress import time_shown
     from regsim.scenario.files import parse_value
     from regsim.views.assessments import assessment_view
 
@@ -97,26 +98,27 @@ def assess(
         raise InputError("--set changes a scenario, so it needs --scenario")
     check_plot_file(plot, force)
     check_file(report, force)
-    found = regsim.assess(
-        file or summary,
-        given(null=null, alternative=alternative, sd=sd) or None,
-        **given(design=design, threshold=threshold),
-        scenario=scenario_from(scenario, sets) if scenario else None,
-        stakes=given(prior_effective=prior_effective, loss_ratio=loss_ratio),
-        better=better,
-        final=final,
-        outcome=outcome,
-        event=event,
-        arm=arm,
-        treated=treated,
-        control=control,
-        paired=paired.split(",") if paired else None,
-        counts=counts.split(",") if counts else None,
-        estimates=estimates.split(",") if estimates else None,
-        sheet=sheet,
-        missing=",".join(missing).split(",") if missing else None,
-        in_order=in_order,
-    )
+    with time_shown("Assessing"):
+        found = regsim.assess(
+            file or summary,
+            given(null=null, alternative=alternative, sd=sd) or None,
+            **given(design=design, threshold=threshold),
+            scenario=scenario_from(scenario, sets) if scenario else None,
+            stakes=given(prior_effective=prior_effective, loss_ratio=loss_ratio),
+            better=better,
+            final=final,
+            outcome=outcome,
+            event=event,
+            arm=arm,
+            treated=treated,
+            control=control,
+            paired=paired.split(",") if paired else None,
+            counts=counts.split(",") if counts else None,
+            estimates=estimates.split(",") if estimates else None,
+            sheet=sheet,
+            missing=",".join(missing).split(",") if missing else None,
+            in_order=in_order,
+        )
     if plot:
         regsim.plots.save(regsim.plots.evidence(found), plot)
     if report:

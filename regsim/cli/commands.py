@@ -160,11 +160,13 @@ def design(
     Thresholds are the first regulator's. --plot draws each boundary over sample paths.
     """
     import regsim
+    from regsim.results.progress import time_shown
     from regsim.views.protocols import protocols_view
 
     scenario = scenario_from(source, sets)
     check_plot_file(plot, force)
-    found = regsim.design(scenario, power)
+    with time_shown("Working out the designs"):
+        found = regsim.design(scenario, power)
     if plot:
         regsim.plots.save(regsim.plots.boundaries(found), plot)
     present(scenario.title, found, lambda: protocols_view(found, power, every_look), json, plot)

@@ -33,7 +33,9 @@ class Region(NamedTuple):
 
     def relabel(self, boundary: "Boundary", table: Labels) -> "Boundary":
         """`boundary` with new labels, which `table` gives by [outside or within][old label]."""
-        return Boundary(boundary.looks, *_overlay(boundary.cuts, boundary.labels, *self, table))
+        looks, cuts, labels = boundary
+        cuts, labels = _overlay(cuts, labels, self.lower, self.upper, table)
+        return Boundary(looks, cuts, labels)
 
 
 _STOP_WITHIN = np.array([[CONTINUE, STOP, APPROVE], [STOP, STOP, APPROVE]], np.int8)

@@ -82,7 +82,8 @@ class Design(Kind):
     @property
     def size(self) -> int:
         """The largest."""
-        return self.sizes[-1]
+        sizes = getattr(self, self.size_key)
+        return sizes[-1] if isinstance(sizes, tuple) else sizes
 
     def chosen(self, size: int) -> Self:
         """The design of a sponsor who takes one of its sizes."""
@@ -169,7 +170,8 @@ class _WithLooks(Design):
         if self.looks is None:
             return np.arange(self.min_n, self.size + 1)
         if isinstance(self.looks, int):
-            sizes = (np.arange(1, self.looks + 1) * self.size + self.looks // 2) // self.looks
+            size, count = self.size, self.looks
+            sizes = np.arange(size + count // 2, size * (count + 1), size) // count
         else:
             last = () if self.looks[-1] == self.size else (self.size,)
             sizes = np.array(self.looks + last)

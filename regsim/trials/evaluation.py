@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regsim.trials.arrays import Floats, Ints
+from regsim.trials.arrays import Floats, Ints, kernel
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
@@ -16,7 +16,7 @@ from regsim.trials.schema import checked
 from regsim.trials.simulation import check_lean, check_seed, check_threshold, check_trials
 from regsim.trials.sponsor_type import Effect
 from regsim.trials.spreads import Spread, WeightedEffects
-from regsim.trials.thresholds import ThresholdLike, as_threshold
+from regsim.trials.thresholds import Threshold, ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
 
@@ -139,7 +139,8 @@ def characteristics(
     if isinstance(truths, np.ndarray):
         stopping, approving = trial.statistic.crossings_at(boundary, truths)
     elif trial.is_exact:
-        stopping, approving = np.empty((2, len(truths), len(trial.looks)))
+        shape = len(truths), len(trial.looks)
+        stopping, approving = np.empty(shape), np.empty(shape)
         for row, truth in enumerate(truths):
             if isinstance(truth, WeightedEffects):
                 by_effect = trial.statistic.crossings_at(boundary, truth.values)
@@ -149,14 +150,15 @@ def characteristics(
     else:
         stopping, approving = _sampled(trial, truths, boundary, applied, sampling, lean, sampler)
     approval, expected_n, expected_trials = _programme(stopping, approving, trial.looks, wins)
-    for row, truth in enumerate(truths if wins > 1 and not isinstance(truths, np.ndarray) else ()):
-        if isinstance(truth, Prior | Spread):
-            truth = WeightedEffects(*trial.statistic.quadrature(boundary, truth))
-        if isinstance(truth, WeightedEffects):
-            # The trials share one effect, so the average over it has to come last.
-            each = trial.statistic.crossings_at(boundary, truth.values)
-            totals = np.dot(_programme(*each, trial.looks, wins), truth.weights)
-            approval[row], expected_n[row], expected_trials[row] = totals
+    if wins > 1 and not isinstance(truths, np.ndarray):
+        for row, truth in enumerate(truths):
+            if isinstance(truth, Prior | Spread):
+                truth = WeightedEffects(*trial.statistic.quadrature(boundary, truth))
+            if isinstance(truth, WeightedEffects):
+                # The trials share one effect, so the average over it has to come last.
+                each = trial.statistic.crossings_at(boundary, truth.values)
+                totals = np.dot(_programme(*each, trial.looks, wins), truth.weights)
+                approval[row], expected_n[row], expected_trials[row] = totals
     trials = None if trial.is_exact else sampling.trials
     return OperatingCharacteristics(
         truths, stopping, approving, approval, expected_n, expected_trials, trials, trial, applied,
@@ -191,24 +193,35 @@ def by_shortcut(
         if (totals := trial.statistic.approval_and_size(boundary, truth)) is None:
             return None
         found.append(totals)
-    win, size = np.transpose(found)
+    win, size = np.transpose(found).copy()
     return _in_a_row(win, size, wins)
 
 
+@kernel
 def _programme(
     stopping: Floats, approving: Floats, looks: Ints, wins: int
 ) -> tuple[Floats, Floats, Floats]:
-    return _in_a_row(np.minimum(np.add.reduce(approving, axis=1), 1), stopping.dot(looks), wins)
+    win, size = np.empty(len(stopping)), np.empty(len(stopping))
+    for row in range(len(stopping)):
+        win[row] = size[row] = 0.0
+        for look in range(len(looks)):
+            win[row] += approving[row, look]
+            size[row] += stopping[row, look] * looks[look]
+        win[row] = min(win[row], 1.0)
+    return _in_a_row(win, size, wins)
 
 
+@kernel
 def _in_a_row(win: Floats, size: Floats, wins: int) -> tuple[Floats, Floats, Floats]:
     """The approval chance, expected patients and expected trials, for `wins` wins in a row."""
-    trials = np.ones(len(win))
-    if wins == 1:
-        return win, size, trials
-    for earlier in range(1, wins):
-        trials += win**earlier
-    return win**wins, size * trials, trials
+    approval, patients, trials = np.empty(len(win)), np.empty(len(win)), np.empty(len(win))
+    for row in range(len(win)):
+        approval[row], trials[row] = 1.0, 0.0
+        for _ in range(wins):
+            trials[row] += approval[row]
+            approval[row] *= win[row]
+        patients[row] = size[row] * trials[row]
+    return approval, patients, trials
 
 
 def evaluate(
@@ -228,14 +241,17 @@ def evaluate(
     matter only where there is no exact method.
     """
     trial = Trial(Endpoint.parse(endpoint, "endpoint"), Design.parse(design, "design"))
-    threshold = checked(check_threshold, threshold, "threshold")
+    if not isinstance(threshold, Threshold):
+        threshold = checked(check_threshold, threshold, "threshold")
     truths: list[Any] = [trial.endpoint.null, trial.endpoint.alternative]
     if truth is not None:
         values = truth if isinstance(truth, list | tuple) or np.ndim(truth) else [truth]
         truths = [checked(trial.endpoint.truth, value, "truth") for value in values]
-    if trials is None:
-        trials = DEFAULT_SAMPLING.for_trial(trial).trials
-    sampling = Sampling(checked(check_trials, trials, "trials"), checked(check_seed, seed, "seed"))
+    sampling = DEFAULT_SAMPLING if trial.is_exact else DEFAULT_SAMPLING.for_trial(trial)
+    if trials is not None:
+        sampling = sampling._replace(trials=checked(check_trials, trials, "trials"))
+    if seed is not sampling.seed:
+        sampling = sampling._replace(seed=checked(check_seed, seed, "seed"))
     region, lean = trial.region(threshold), checked(check_lean, lean, "lean")
     boundary, wins = trial.boundary(region), as_threshold(threshold).trials
     result = characteristics(trial, truths, boundary, region, sampling, lean, wins=wins)

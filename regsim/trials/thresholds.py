@@ -186,8 +186,11 @@ class PValue(_Schedule):
     error_rate_key = "p"
 
     def region(self, trial: AnalysisPlan) -> Region:
-        p = self.entries(trial)
-        return trial.statistic.p_region(trial.looks, np.where(p == np.inf, 0, p), self.sides)
+        p: Any = self.p
+        if isinstance(p, tuple) or p == math.inf:
+            p = self.entries(trial)
+            p[p == np.inf] = 0
+        return trial.statistic.p_region(trial.looks, p, self.sides)
 
     def demand(self) -> str:
         return f"p ≤ {self.p:g}" if isinstance(self.p, float) else f"p ≤ {self._shown()}"

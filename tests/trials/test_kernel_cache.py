@@ -5,10 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from numba.core.caching import CacheImpl
+from numba.core.caching import CacheImpl, FunctionCache
 
 from regsim.trials import arrays
 
@@ -63,3 +64,16 @@ def test_what_a_kernel_reads_is_in_a_file_that_the_cache_watches(file):
         if "kernel" in map(ast.unparse, getattr(node, "decorator_list", [])):
             names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
             assert not names & unwatched, node.name
+
+
+def test_a_long_wait_for_the_compiler_is_explained_once(monkeypatch, caplog):
+    caplog.set_level("INFO", "regsim")
+    monkeypatch.setattr(FunctionCache, "load_overload", lambda *_: None)
+    arrays._say_compiling.cache_clear()
+
+    def miss(since):
+        monkeypatch.setattr(arrays, "_first_compiled", lambda: time.monotonic() - since)
+        arrays._KernelCache(miss).load_overload(None, None)
+        return caplog.text.count("Compiling")
+
+    assert [miss(0), miss(2), miss(3)] == [0, 1, 1]

@@ -13,6 +13,7 @@ from regsim.trials.randomness import (
     bits,
     branches,
     chi_square,
+    fill_normals,
     normal,
     stream,
     uniforms,
@@ -89,3 +90,10 @@ def test_chi_square_draws_are_chi_square(df):
     draws = draw(chi_square, branches(KEY, np.arange(200_000)), np.array([df]))[:, 0]
     assert_uniform(stats.chi2.cdf(draws, df))
     assert_within_four_se(draws.mean(), df, math.sqrt(2 * df / len(draws)))
+
+
+def test_draws_made_side_by_side_are_those_made_singly():
+    keys = branches(stream(1), np.arange(20_000))  # some 300 need a second try
+    draws = np.empty(len(keys))
+    fill_normals(draws, keys, 7)
+    assert draws.tolist() == [normal(key, 7) for key in keys]

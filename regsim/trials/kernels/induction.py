@@ -22,6 +22,7 @@ from regsim.trials.kernels.scores import (
 # Going on must be worth more than this, so that neither rounding nor quadrature prolongs a trial.
 _INDIFFERENCE_ON_COUNTS, _INDIFFERENCE_ON_SCORES = 1e-14, 1e-8
 _MOST_CUTS = 12  # a best rule on scores has one or two intervals in which it goes on
+_SECTIONS = np.arange(1, 17) / 17  # on vectors, sixteen scores cost no more than one
 
 
 @kernel
@@ -141,11 +142,13 @@ def on_scores(
             for interval, i in enumerate(changes):
                 start, end = scan[i], scan[i + 1]
                 while end - start > 1e-8 * widest:
-                    middle = np.full(1, (start + end) / 2)
-                    if _goes_on(*_values(middle, look, *sponsor, ahead, weighted))[0] == goes_on[i]:
-                        start = middle[0]
-                    else:
-                        end = middle[0]
+                    inner = start + (end - start) * _SECTIONS
+                    there = _goes_on(*_values(inner, look, *sponsor, ahead, weighted))
+                    for j in range(len(inner)):
+                        if there[j] != goes_on[i]:
+                            end = inner[j]
+                            break
+                        start = inner[j]
                 cuts[look, interval] = end
                 labels[look, interval + 1] = STOP if goes_on[i] else CONTINUE
         # The worth is smooth between the rule's own cuts and those of approval.

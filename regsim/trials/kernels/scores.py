@@ -72,16 +72,18 @@ def bridged(sources: Floats, weighted: Floats, nodes: Floats, before: float, now
     if before == 0:
         return np.ones(len(nodes))
     shrink, spread = _bridge(before, now)
-    return smoothed(sources, weighted, nodes * shrink, spread)
+    return smoothed(sources, weighted, nodes, shrink, spread)
 
 
 @kernel
-def smoothed(sources: Floats, weighted: Floats, means: Floats, spread: float) -> Floats:
-    """For each of the sorted `means`, the sum of `weighted` × a normal density at `sources`."""
+def smoothed(
+    sources: Floats, weighted: Floats, nodes: Floats, shrink: float, spread: float
+) -> Floats:
+    """For each sorted node, the sum of `weighted` × the density about shrink·node at `sources`."""
     per_spread = 1 / spread
-    totals, centres = np.zeros(len(means)), means * per_spread
+    totals, centres = np.zeros(len(nodes)), nodes * (shrink * per_spread)
     first = 0
-    for start in range(0, len(means), PANEL_NODES):
+    for start in range(0, len(nodes), PANEL_NODES):
         panel, sums = centres[start : start + PANEL_NODES], totals[start : start + PANEL_NODES]
         while first < len(sources) and sources[first] * per_spread < panel[0] - REACH:
             first += 1

@@ -79,8 +79,8 @@ def _step_back(
 ) -> tuple[Floats, Floats]:  # fmt: skip
     """The prospects at `distances`, one step before a look after which `left` patients remain."""
     expected, spread = distances - closing * step, math.sqrt(step)
-    approval = smoothed(later_distances, later_approval, expected, spread)
-    spared = smoothed(later_distances, later_spared, expected, spread)
+    approval = smoothed(later_distances, later_approval, expected, 1.0, spread)
+    spared = smoothed(later_distances, later_spared, expected, 1.0, spread)
     for i in range(len(distances)):
         if expected[i] > REACH * spread:
             break

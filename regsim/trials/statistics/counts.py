@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +28,8 @@ from regsim.trials.statistics.statistic import (
 )
 from regsim.trials.ties import reaches, tie_margin
 
+_MOST_TABULATED = 50_000  # counts, over all looks
+
 
 class Counts(Statistic):
     """The count of outcomes that favour the drug: successes, or failures if it lowers the rate."""
@@ -39,6 +41,7 @@ class Counts(Statistic):
         self.null, self.alternative, self.direction = null, alternative, direction
         self.rising = direction > 0
         self._at_last_look: dict[tuple[int, SponsorType], tuple[Floats, Floats]] = {}
+        self._evidence: dict[bytes, tuple[Callable[[Floats], Floats], Floats]] = {}
 
     def against(self, alternative: Prior | Contrast) -> Self:
         return type(self)(self.null, alternative, self.direction)
@@ -138,19 +141,30 @@ class Counts(Statistic):
             return Region.above((log_ratio - per_patient * looks) / per_count)
         if isinstance(self.alternative, Contrast):
             return Region.above(mixtures.cuts(*self._mixtures, log_ratio, looks.astype(float)))
+        evidence, weakest = self._evidence_at(looks)
         if not self.two_sided:
-            return self.region_where(looks, lambda count: self.log_lr(count, looks) >= log_ratio)
-
-        def evidence(count: Floats) -> Floats:
-            return self.log_lr(count, looks)
-
+            return self.region_where(looks, lambda count: evidence(count) >= log_ratio)
         none, everyone = np.zeros(len(looks)), looks.astype(float)
-        weakest = first_count(
-            lambda count: evidence(count + 1) >= evidence(count), none, everyone - 1
-        )
         lower = first_count(lambda count: evidence(count) < log_ratio, none, weakest)
         upper = first_count(lambda count: evidence(count) >= log_ratio, weakest, everyone)
         return Region(lower - 0.5, upper - 0.5)
+
+    def _evidence_at(self, looks: Ints) -> tuple[Callable[[Floats], Floats], Floats]:
+        """Under a prior: the log ratio of a count at each look, and the count with the least."""
+        if (key := looks.tobytes()) not in self._evidence:
+            evidence: Callable[[Floats], Floats] = partial(self.log_lr, n=looks)
+            if looks.sum() <= _MOST_TABULATED:
+                firsts = np.cumsum(looks + 1) - (looks + 1)
+                every_count = np.concatenate([np.arange(n + 1.0) for n in looks.tolist()])
+                table = self.log_lr(every_count, looks.repeat(looks + 1))
+
+                def evidence(count: Floats) -> Floats:
+                    return table[firsts + count.astype(np.int64)]
+
+            none, everyone = np.zeros(len(looks)), looks.astype(float)
+            weakest = first_count(lambda s: evidence(s + 1) >= evidence(s), none, everyone - 1)
+            self._evidence[key] = evidence, weakest
+        return self._evidence[key]
 
     def region_where(self, looks: Ints, holds: Callable[[Floats], Bools]) -> Region:
         return Region.above(first_count(holds, np.zeros(len(looks)), looks.astype(float)) - 0.5)
@@ -163,7 +177,7 @@ class Counts(Statistic):
             return Region(expected - distance, expected + distance)
         return Region.above(expected + distance)
 
-    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+    def p_region(self, looks: Ints, p: Floats | float, sides: int) -> Region:
         with np.errstate(divide="ignore"):
             needed_surprise = -np.log(p / sides)
 

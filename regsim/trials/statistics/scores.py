@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from regsim.trials.kernels import (
     straight,
 )
 from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
+from regsim.trials.roots import roots
 from regsim.trials.sponsor_type import Effect, SponsorType
 from regsim.trials.spreads import Spread
 from regsim.trials.statistics.contrast import Contrast
@@ -47,6 +49,12 @@ def within_reach(information: Floats) -> Floats:
             f"looks, not {len(information):,}; set `looks` to group the patients"
         )
     return information
+
+
+@lru_cache(maxsize=256)
+def _quadrature(spread: Spread, breaks: bytes) -> tuple[Floats, Floats]:
+    """Most thresholds lead to the same breaks."""
+    return spread.quadrature(np.frombuffer(breaks))
 
 
 class Scale(Protocol):
@@ -155,10 +163,10 @@ class Scores(Statistic):
 
     def _solved_region(self, looks: Ints, log_ratio: Floats) -> Region:
         """Find the roots on either side of the weakest evidence, in asinh(z)."""
-        from scipy.optimize.elementwise import find_root
 
-        def excess(x: Floats, n: Ints, level: Floats) -> Floats:
-            return self._log_factor(np.sinh(x), n.astype(np.int64)) - level
+        def excess(x: Floats, n: Ints, needed: Floats) -> Floats:
+            # The log factor grows as z², and on this scale is nearly a straight line.
+            return np.arcsinh(self._log_factor(np.sinh(x), n)) - np.arcsinh(needed)
 
         far = np.full(len(looks), np.arcsinh(self._farthest_z))
         if (key := looks.tobytes()) not in self._weakest_points:
@@ -170,11 +178,8 @@ class Scores(Statistic):
             cuts = end * np.inf
             met = ~everywhere & (excess(end, looks, log_ratio) > 0)
             if met.any():
-                found = find_root(
-                    excess, np.sort([weakest[met], end[met]], axis=0),
-                    args=(looks[met], log_ratio[met]), tolerances={"xatol": 1e-12},
-                )  # fmt: skip
-                cuts[met] = np.sinh(found.x)
+                of_those = partial(excess, n=looks[met], needed=log_ratio[met])
+                cuts[met] = np.sinh(roots(of_those, weakest[met], end[met]))
             return np.where(everywhere, -np.inf, cuts * self._unit(looks))
 
         upper = edge(far)
@@ -222,7 +227,7 @@ class Scores(Statistic):
     def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
         return Region.beyond(z * self._unit(looks), sides)
 
-    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+    def p_region(self, looks: Ints, p: Floats | float, sides: int) -> Region:
         return self.z_region(looks, -scipy.special.ndtri(p / sides), sides)
 
     def alpha_region(self, looks: Ints, rule: ErrorBudget) -> Region:
@@ -289,12 +294,12 @@ class Scores(Statistic):
 
     def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
         breaks = self._breaks(boundary, self.scale.information(boundary.looks))
-        return self.spread(prior).quadrature(breaks)
+        return _quadrature(self.spread(prior), breaks.tobytes())
 
     def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
         belief, gains = np.array([sponsor.belief, sponsor.gains], np.float64)
         if set(map(type, sponsor.effects)) == {float}:
-            effects = np.array(sponsor.effects)
+            effects = np.fromiter(sponsor.effects, np.float64)
         else:  # priors become nodes
             judged = Boundary.to_the_end(looks).approve_within(winning)
             parts = [

@@ -103,8 +103,8 @@ class Statistic(ABC):
         """Where the log likelihood ratio is at least `log_ratio`, which is given per look."""
 
     @abstractmethod
-    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
-        """Where the unadjusted p-value is at most each look's `p`. Nothing meets a `p` of 0."""
+    def p_region(self, looks: Ints, p: Floats | float, sides: int) -> Region:
+        """Where the unadjusted p-value is at most `p`, or each look's. Nothing meets a `p` of 0."""
 
     @abstractmethod
     def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:

@@ -60,7 +60,7 @@ class TStatistics(Scores):
         t = score / np.sqrt(information * residuals / (terms - 1))
         return self._log_factor_of(t, information, terms - 1)
 
-    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+    def p_region(self, looks: Ints, p: Floats | float, sides: int) -> Region:
         levels = p / sides
         # Quantiles are unreliable at levels that no trial will ever meet.
         cuts = np.where(levels > 1e-100, -scipy.special.stdtrit(self._df(looks), levels), np.inf)

@@ -130,7 +130,7 @@ class Tables(Statistic):
             z = np.sign(z) * -(scipy.special.log_ndtr(-abs(z)) + math.log(2))
         return self._test_region(looks, self._z_scale, z, sides)
 
-    def p_region(self, looks: Ints, p: Floats, sides: int) -> Region:
+    def p_region(self, looks: Ints, p: Floats | float, sides: int) -> Region:
         if self._z_scale == EXACT and sides == 1:  # above a half, p has no z of its own
             with np.errstate(divide="ignore"):
                 return self._test_region(looks, UPPER_TAIL, -np.log(p), 1)
