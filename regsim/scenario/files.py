@@ -69,7 +69,8 @@ def _change(node: Any, path: list[str], value: Any) -> None:
         if not key.isdecimal() or int(key) > len(node):
             raise InputError(f"{key!r} is not an index from 0 to {len(node)}")
         key = int(key)
-        node.extend([{}] * (key == len(node)))
+        if key == len(node):
+            node.append({})
     elif not isinstance(node, dict):
         raise InputError(f"{node!r} is not a table, so it has no key {key!r}")
     if len(path) == 1:
