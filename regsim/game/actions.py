@@ -61,6 +61,7 @@ class Actions:
         self.steering_rule = int(np.argmax([planner.lean for planner in self.planners]))
         """The rule that stands for the design: that of the sponsor who steers most, if any does."""
 
+        # Each cache holds at most a few million numbers, however large the game.
         plans = len(self.trials) * len(self.planners)
         cells = len(effects.chance) * len(self.looks)
         remember = lru_cache(maxsize=8 + min(2048, 4_000_000 // cells))

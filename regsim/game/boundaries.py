@@ -87,7 +87,7 @@ def _levels(objective: Objective, others: Thresholds, design: int, rule_at: Rule
 
     # The best alpha is seldom far above 1/(P·W), which is the most that a ratio of P·W can spend.
     # Steering can push it far lower.
-    rungs = np.arange(-1, 20 if trial.design.steerable else 10)
-    ladder = -math.log(min(highest, 1 / game.pw)) + math.log(3) * rungs
+    thirds = np.arange(-1, 20 if trial.design.steerable else 10)
+    grid = -math.log(min(highest, 1 / game.pw)) + math.log(3) * thirds
     finest_step = max(objective.precision.finest_step, 0.002)
-    return Space(policy, [ladder], smooth=False, finest_step=finest_step, tries=60)
+    return Space(policy, [grid], smooth=False, finest_step=finest_step, tries=60)

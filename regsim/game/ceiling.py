@@ -12,8 +12,8 @@ from regsim.trials.thresholds import Posterior, ThresholdLike
 from regsim.trials.trial import Trial
 
 
-def ceiling(game: Game) -> float | None:
-    """The Bayes rule on all the patients there could be, pilots included, with patients free.
+def ceiling(game: Game, patients: int) -> float | None:
+    """The Bayes rule on so many patients, all free; or on the effect, where sponsors know it.
 
     Steering puts the hidden prognosis into the data, which this bound leaves out, so it is None.
     """
@@ -21,7 +21,7 @@ def ceiling(game: Game) -> float | None:
     steerable = any(design.steerable for design in scenario.designs.values())
     if steerable and getattr(scenario.endpoint, "hidden", 0) > 0:
         return None
-    endpoint, n = scenario.endpoint.idealised().informative_part(scenario.most_patients)
+    endpoint, n = scenario.endpoint.idealised().informative_part(patients)
     effects = Effects(endpoint, scenario.stakes, scenario.drugs, None, max(n, 2))
     at_stake = effects.chance * effects.gain
 

@@ -45,6 +45,11 @@ class Response(NamedTuple):
         return float(np.vdot(self.shares[:, :-1], by_action))
 
 
+def room_under(limit: float, alpha: Any) -> Any:
+    """The share of a limit that an alpha leaves unused, allowing for the error of quadrature."""
+    return 1 + 1e-10 - alpha / limit
+
+
 class Game:
     """Actions are numbered through the designs in order, and within a design by size."""
 
@@ -116,8 +121,16 @@ class Game:
         return Response(offers, chosen, shares)
 
     def alpha(self, events: Floats, real: bool = False) -> Floats:
-        """A design's largest chance of a false approval, at any size and in any sponsor's hands."""
-        return (events[..., APPROVAL, :] @ self._useless[real]).max(axis=(-2, -1))
+        """A design's largest chance of a false approval, at any size and in any sponsor's hands.
+
+        It is the larger of the type I error and the rate among all the drugs that do not work.
+        Harmful drugs dilute that rate, and drugs short of worthwhile escape the type I error.
+        """
+        approval = events[..., APPROVAL, :]
+        alphas = approval @ self._useless[real]
+        if not self.effects.works[0]:
+            alphas = np.maximum(alphas, approval[..., 0])
+        return alphas.max(axis=(-2, -1))
 
     @cached_property
     def _useless(self) -> dict[bool, Floats]:
@@ -126,7 +139,7 @@ class Game:
     def breaks_limit(self, thresholds: Thresholds) -> bool:
         limit = self.scenario.stakes.max_alpha
         return limit is not None and any(
-            self.alpha(actions.events(threshold)) > limit + 1e-9
+            room_under(limit, self.alpha(actions.events(threshold))) < 0
             for actions, threshold in zip(self.actions, thresholds, strict=True)
         )
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regsim.game.actions import Plan
-from regsim.game.game import Game, Response
+from regsim.game.game import Game, Response, room_under
 from regsim.game.response import worst_near_ties
 from regsim.scenario.policies import Thresholds
 from regsim.trials.arrays import Floats
@@ -100,7 +100,7 @@ class Objective:
         if self.limit is None:
             return np.zeros(0)
         alphas = [self._alpha(design, thresholds) for design in range(len(thresholds))]
-        return 1 + 1e-12 - np.array(alphas) / self.limit
+        return room_under(self.limit, np.array(alphas))
 
     def largest_alpha(self, events: Floats) -> Floats:
         assumed = self.game.alpha(events)

@@ -28,7 +28,7 @@ SLIVER = 1e-7  # a smaller share of a continuous signal is within the error of i
 
 @dataclass(frozen=True)
 class Cut:
-    """The least result that wins at one size. `critical` and `p` are NaN if nothing does."""
+    """The least result that wins at one size. `critical` and `p` are NaN if it has no one value."""
 
     n: int
     ratio: float
@@ -36,6 +36,7 @@ class Cut:
     """The z, t or count."""
     p: float
     """Its one-sided nominal p-value."""
+    can_win: bool
 
 
 @dataclass(frozen=True)
@@ -100,19 +101,25 @@ def outcome(game: Game, thresholds: Thresholds) -> Outcome:
         lambda c: c.sponsor.profit(c.revenue), types.likelihood * effects.chance
     )
     taken = _without_slivers(game, types.chance @ response.shares)
+    measures = {
+        "utility": per_drug(game.regulator_weights),
+        "true_utility": per_drug(game.real_weights),
+        "false_approval_rate": alpha,
+        "power": power,
+        "patients": per_drug(game.weights(patients, effects.chance)),
+        "false_discovery_rate": _false_discoveries(effects.share_working, *alpha, *power),
+        "profit": per_drug(profits),
+    }
     return Outcome(
-        dict(zip(game.names, thresholds, strict=True)),
-        {each.name: _meaning(each, t) for each, t in zip(game.actions, thresholds, strict=True)},
-        _responses(game, response),
-        _sizes(game, taken),
-        float(taken[-1]),
-        *per_drug(game.regulator_weights),
-        *alpha,
-        *power,
-        *per_drug(game.weights(patients, effects.chance)),
-        *_false_discoveries(effects.share_working, *alpha, *power),
-        *per_drug(profits),
-        *per_drug(game.real_weights),
+        thresholds=dict(zip(game.names, thresholds, strict=True)),
+        meanings={
+            a.name: _meaning(a, each) for a, each in zip(game.actions, thresholds, strict=True)
+        },
+        responses=_responses(game, response),
+        sizes=_sizes(game, taken),
+        no_trial=float(taken[-1]),
+        **{name: mean for name, (mean, _) in measures.items()},
+        **{f"{name}_se": error for name, (_, error) in measures.items()},
     )
 
 
@@ -194,6 +201,11 @@ def cuts(actions: Actions, threshold: ThresholdLike) -> list[Cut]:
         stopped = Boundary.to_the_end(trial.looks).stop_within(region)
         scales = layout(trial, region, stopped.approve_within(trial.winning(region)))
         ratios = trial.ratios_needed(threshold, region)
-        for n, *values in zip(trial.looks, ratios, scales.critical, scales.p, strict=True):
-            found[int(n)] = Cut(int(n), *map(float, values))
+        approving = actions.characteristics(Plan(threshold, size), threshold).approving
+        can_win = np.isfinite(scales.critical) | approving.any(axis=0)
+        for look, n in enumerate(trial.looks.tolist()):
+            values = ratios[look], scales.critical[look], scales.p[look]
+            found[n] = Cut(
+                n, float(values[0]), float(values[1]), float(values[2]), bool(can_win[look])
+            )
     return list(found.values())

@@ -8,7 +8,7 @@ import numpy as np
 
 from regsim.game.boundaries import BestLevel, best_levels
 from regsim.game.game import Game
-from regsim.game.ladder import ladder
+from regsim.game.grid import grid
 from regsim.game.objective import Objective, Precision
 from regsim.game.proof import Proof
 from regsim.game.rounding import simplest
@@ -25,7 +25,7 @@ from regsim.scenario.policies import (
 from regsim.trials.arrays import Floats
 from regsim.trials.thresholds import as_threshold
 
-RUNGS, SIMULATED_RUNGS, SCHEDULE_RUNGS = 40, 20, 16
+GRID_SIZE, SIMULATED_GRID_SIZE, SCHEDULE_GRID_SIZE = 40, 20, 16
 TRIES_FOR_EACH_DESIGN, TRIES_FOR_A_SCHEDULE = 1200, 3600
 
 
@@ -100,8 +100,8 @@ class Policies:
         return steps_of(self.game)
 
     @cached_property
-    def _ladder(self) -> Floats:
-        return ladder(self.game, SIMULATED_RUNGS if self.precision.is_simulated else RUNGS)
+    def _grid(self) -> Floats:
+        return grid(self.game, SIMULATED_GRID_SIZE if self.precision.is_simulated else GRID_SIZE)
 
     def _best_ratios(
         self, objective: Objective, *simpler: Thresholds, uniform: bool = False
@@ -121,7 +121,7 @@ class Policies:
             self.proven = False
             starts = [log_ratios_of(np.array(each[:numbers])) for each in (policy(ratios), *plain)]
             alone = np.where(np.eye(numbers, dtype=bool), math.log(self.game.pw), BAN)
-            space = self._space(policy, [self._ladder] * numbers, TRIES_FOR_EACH_DESIGN * numbers)
+            space = self._space(policy, [self._grid] * numbers, TRIES_FOR_EACH_DESIGN * numbers)
             ratios = Search(objective, space, self.tick).run([*starts, *alone])
 
         # These were not tuned to a simulation's sample, so they need no allowance for its noise.
@@ -136,9 +136,9 @@ class Policies:
         return policy(simplest(ratios, lambda r: objective.worth(policy(r)) >= goal, first_choices))
 
     def _space(
-        self, policy: Callable[[Floats], Thresholds], ladders: list[Floats], tries: int
+        self, policy: Callable[[Floats], Thresholds], grids: list[Floats], tries: int
     ) -> Space:
-        return Space(policy, ladders, self.precision.is_smooth, self.precision.finest_step, tries)
+        return Space(policy, grids, self.precision.is_smooth, self.precision.finest_step, tries)
 
     # Thresholds that vary by look
 
@@ -171,24 +171,24 @@ class Policies:
         return self._best_schedule(Schedules(game, blind=False), rivals)
 
     def _best_schedule(self, schedules: Schedules, rivals: Sequence[Thresholds]) -> Thresholds:
-        """`rivals` are policies that it must match, as far as they can be written as ratios."""
+        """`rivals` are policies that it must match."""
         game, objective = self.game, self.objective()
         starts = [schedules.point(each) for each in (*rivals, self.optimal, self.naive)]
         starts += schedules.single_analyses()
-        ladders = schedules.ladders(self._ladder, SCHEDULE_RUNGS)
-        space = self._space(schedules.policy, ladders, TRIES_FOR_A_SCHEDULE)
+        grids = schedules.grids(self._grid, SCHEDULE_GRID_SIZE)
+        space = self._space(schedules.policy, grids, TRIES_FOR_A_SCHEDULE)
         ratios = Search(objective, space, self.tick).run(starts)
 
-        written = [as_schedule(game, each) for each in rivals]
-        best_rival = max(written, key=objective.worth)
-        goal = objective.worth(schedules.policy(ratios)) - self.precision.tolerance
-        if objective.worth(best_rival) >= goal:
-            found, goal = best_rival, objective.worth(best_rival) - 1e-12
-        else:
-            goal = max(goal, objective.worth(best_rival))
-            ratios = simplest(
-                ratios, lambda r: objective.worth(schedules.policy(r)) >= goal, [math.inf, game.pw]
-            )
+        rival = max(rivals, key=objective.worth)
+        searched = objective.worth(schedules.policy(ratios))
+        goal = max(searched - self.precision.tolerance, objective.worth(rival) - 1e-12)
+
+        def will_do(policy: Thresholds) -> bool:
+            return objective.worth(policy) >= goal
+
+        found = rival
+        if not will_do(rival):
+            ratios = simplest(ratios, lambda r: will_do(schedules.policy(r)), [math.inf, game.pw])
             found = schedules.policy(ratios)
-        shortened = (as_schedule(game, found, digits) for digits in range(3, 16))
-        return next((each for each in shortened if objective.worth(each) >= goal), found)
+        # A rival that no ratios can express, such as p on two arms' counts, keeps its own form.
+        return next(filter(will_do, (as_schedule(game, found, d) for d in range(3, 16))), found)

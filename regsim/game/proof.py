@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regsim.game.game import room_under
 from regsim.game.objective import Objective
 from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
 from regsim.game.search import BAN, ratios_at
@@ -37,7 +38,7 @@ class Proof:
         self._objective, self._steps, self._uniform = objective, steps, uniform
         self._game = game = objective.game
         self._gain_weights = game.real_weights if objective.informed else game.regulator_weights
-        self._limit = np.inf if objective.limit is None else objective.limit * (1 + 1e-12)
+        self._limit = objective.limit or np.inf
 
     def run(self) -> tuple[Floats, bool]:
         """The best ratios found, and whether every other has been ruled out."""
@@ -71,7 +72,7 @@ class Proof:
         gains = (real if objective.informed else assumed)[np.arange(len(chosen)), chosen]
         utilities = np.where(chosen == NO_TRIAL, 0, gains).reshape(len(corners), -1).sum(axis=1)
         for each in events if objective.limit else ():
-            utilities[objective.largest_alpha(each) > self._limit] = -np.inf
+            utilities[room_under(self._limit, objective.largest_alpha(each)) < 0] = -np.inf
         return utilities
 
     def _bounds(self, design: int, least: Floats, most: Floats) -> Bounds:
@@ -111,8 +112,8 @@ class Proof:
 
         for design, ends in enumerate(events if self._objective.limit else ()):
             least, most = map(self._objective.largest_alpha, ends)
-            ceilings[least > self._limit] = -np.inf
-            looseness[:, design] += np.where(most > self._limit, most - least, 0)
+            ceilings[room_under(self._limit, least) < 0] = -np.inf
+            looseness[:, design] += np.where(room_under(self._limit, most) < 0, most - least, 0)
         return ceilings, looseness
 
     def _split(self, low: Floats, high: Floats, loosest: np.ndarray) -> tuple[Floats, Floats]:

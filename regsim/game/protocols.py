@@ -63,17 +63,19 @@ class Protocol:
     expected_n_se: Floats
     trials: int | None
     """The number of simulated trials behind the chances, or None if they are exact."""
+    type_one_error: float | None
+    """Where the pairs are for a spread of drugs that do not work and do, approval at the null."""
     allocation: Audit | None
     caveats: list[str]
     _trial: Trial = field(repr=False)
     _boundary: Boundary = field(repr=False)
     _lean: int = field(repr=False)
+    _one_of_several: bool = field(repr=False)
     _truths: tuple[Effect, Effect] = field(repr=False)
 
     @property
     def label(self) -> str:
-        one_of_several = len(self._trial.listed_sizes) > len(self.looks)
-        name = f"{self.name}, n = {self.size:,}" if one_of_several else self.name
+        name = f"{self.name}, n = {self.size:,}" if self._one_of_several else self.name
         return f"{name} ({', '.join(self.sponsors)})" if self.sponsors else name
 
     @property
@@ -136,7 +138,16 @@ def design(scenario: ScenarioLike, power: float | None = None) -> list[Protocol]
                 if sizes:
                     trials = [trial_of(actions.design.resized(sizes[0]))]
                 protocols += [
-                    _protocol(actions.name, groups, trial, threshold, sponsor, sizes, game.effects)
+                    _protocol(
+                        actions.name,
+                        groups,
+                        trial,
+                        threshold,
+                        sponsor,
+                        sizes,
+                        game.effects,
+                        len(trials) > 1,
+                    )
                     for trial in trials
                 ]
     return protocols
@@ -150,11 +161,16 @@ def _protocol(
     sponsor: SponsorType,
     sizes: tuple[int, int] | None,
     effects: Effects,
+    one_of_several: bool,
 ) -> Protocol:
     test_statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
     boundary, sampling = trial.boundary(region, sponsor=sponsor), DEFAULT_SAMPLING.for_trial(trial)
     truths, wins = (effects.typical(False), effects.typical(True)), as_threshold(threshold).trials
     result = characteristics(trial, truths, boundary, region, sampling, sponsor.lean, wins=wins)
+    type_one_error = None
+    if effects.hypotheses.weighted is not None:
+        at_null = characteristics(trial, [trial.statistic.null], boundary, region, wins=wins)
+        type_one_error = float(at_null.approval[0])
     caveats = trial.caveats(threshold)
     if not test_statistic.as_planned(looks):
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
@@ -182,6 +198,7 @@ def _protocol(
         expected_n=result.expected_n,
         expected_n_se=result.expected_n_se,
         trials=result.trials,
+        type_one_error=type_one_error,
         allocation=audit(trial, boundary, sponsor.lean)
         if isinstance(test_statistic, Allocated)
         else None,
@@ -189,5 +206,6 @@ def _protocol(
         _trial=trial,
         _boundary=boundary,
         _lean=sponsor.lean,
+        _one_of_several=one_of_several,
         _truths=truths,
     )

@@ -94,17 +94,17 @@ class Schedules:
         allowed = [np.isin(sizes, ends), *(sizes == size for size in ends)]
         return [np.where(each, math.log(self._game.pw), BAN) for each in allowed]
 
-    def ladders(self, ladder: Floats, rungs: int) -> list[Floats]:
-        """For each number, a few values from `ladder`; on counts, some that decide differently."""
-        coarse, found = np.append(_spaced(ladder[1:-2], rungs - 1), BAN), []
+    def grids(self, grid: Floats, size_wanted: int) -> list[Floats]:
+        """For each number, a few values from `grid`; on counts, some that decide differently."""
+        coarse, found = np.append(_spaced(grid[1:-2], size_wanted - 1), BAN), []
         trial = self._game.trials[0]
         for knots in self._knots:
             for size in knots.ends.tolist():
                 if has_steps(trial):
                     attainable = np.unique(log_ratios_at(trial, size).clip(-BAN, BAN))
-                    if len(attainable) >= rungs:
-                        rows = attainable.searchsorted(ladder).clip(max=len(attainable) - 1)
-                        attainable = _spaced(attainable[np.unique(rows)], 2 * rungs)
+                    if len(attainable) >= size_wanted:
+                        rows = attainable.searchsorted(grid).clip(max=len(attainable) - 1)
+                        attainable = _spaced(attainable[np.unique(rows)], 2 * size_wanted)
                     found.append(np.append(attainable, BAN))
                 else:
                     found.append(coarse)
@@ -124,12 +124,11 @@ def _entries(knots: Knots, ratios: Floats, looks: Ints) -> Floats:
     return np.where(knots.ends[place] == looks, at_ends[place], entries)
 
 
-def as_schedule(game: Game, thresholds: Thresholds, digits: int | None = None) -> Thresholds:
-    """Any policy as a ratio for each look. With `digits`, the ratios are cut short to that many."""
+def as_schedule(game: Game, thresholds: Thresholds, digits: int) -> Thresholds:
+    """Any policy as a ratio for each look. The ratios are cut short to so many digits."""
     found = []
     for actions, threshold in zip(game.actions, thresholds, strict=True):
         entries = actions.ratios_needed(threshold).clip(math.exp(-BAN)).tolist()
-        if digits:
-            entries = [rounded(entry * (1 + 1e-13), digits, ROUND_FLOOR) for entry in entries]
+        entries = [rounded(entry * (1 + 1e-13), digits, ROUND_FLOOR) for entry in entries]
         found.append(Ratio(ratio=tuple(entries)))
     return tuple(found)

@@ -1,7 +1,7 @@
 """The one search for good thresholds. It sees a policy as a few numbers: log ratios.
 
 Utility has several peaks, and cliffs where a sponsor changes its mind. The search therefore
-*explores* a coarse ladder of values, keeps the best point for each pattern of sponsors' choices,
+*explores* a coarse grid of values, keeps the best point for each pattern of sponsors' choices,
 and *climbs* from the most promising of these in turn. It is a search, and no proof.
 """
 
@@ -24,8 +24,12 @@ MOST_GRID_POINTS = 3000
 ROUGHLY, FINELY = 2e-5, 1e-9
 
 
+def ratio_at(log_ratio: float) -> float:
+    return math.inf if log_ratio >= BAN else math.exp(log_ratio)
+
+
 def ratios_at(log_ratios: Floats) -> Floats:
-    return np.where(log_ratios >= BAN, np.inf, np.exp(np.minimum(log_ratios, BAN)))
+    return np.array([ratio_at(each) for each in log_ratios.tolist()])
 
 
 def log_ratios_of(ratios: Floats) -> Floats:
@@ -37,7 +41,7 @@ class Space(NamedTuple):
 
     policy: Callable[[Floats], Thresholds]
     """The one that these ratios stand for."""
-    ladders: list[Floats]
+    grids: list[Floats]
     """For each number, the values to explore."""
     smooth: bool
     """Whether chances change smoothly with the numbers."""
@@ -59,28 +63,29 @@ class Search:
     def __init__(self, objective: Objective, space: Space, tick: Callable[[], object]) -> None:
         self._objective, self._space, self._tick = objective, space, tick
         self._tried: dict[bytes, float] = {}
-        self._count = 0
+        self._count, self._budget = 0, space.tries
         self._by_pattern: dict[Pattern, Candidate] = {}
         self._climbed: dict[Pattern, float] = {}
-        self._steps = np.array([_typical_gap(ladder) for ladder in space.ladders])
-        self.best = Candidate(-math.inf, np.full(len(space.ladders), BAN))
+        self._steps = np.array([_typical_gap(grid) for grid in space.grids])
+        self.best = Candidate(-math.inf, np.full(len(space.grids), BAN))
 
     def run(self, starts: Iterable[Floats]) -> Floats:
         """The best ratios found."""
-        ladders = self._space.ladders
-        whole_grid = math.prod(map(len, ladders)) <= MOST_GRID_POINTS
-        if whole_grid:
-            for point in product(*ladders):
+        grids = self._space.grids
+        exhaustive = math.prod(map(len, grids)) <= MOST_GRID_POINTS
+        if exhaustive:
+            for point in product(*grids):
                 self._try(np.array(point))
         for start in sorted(starts, key=self._try, reverse=True):
-            if not whole_grid and self._count < self._space.tries / 2:
+            if not exhaustive and self._count < self._budget / 2:  # leave half for climbing
                 self._explore(start)
-        self._climb_patterns(explore=not whole_grid)
+        self._climb_patterns(explore=not exhaustive)
+        # What is left of the budget goes on fresh starts, three for each number.
         generator = np.random.default_rng(0)
-        for _ in range(0 if whole_grid else 3 * len(ladders)):
-            if self._count < self._space.tries:
+        for _ in range(0 if exhaustive else 3 * len(grids)):
+            if self._count < self._budget:
                 self._explore(self._climb(self._shaken(self.best.point, generator)))
-        self._climb_patterns(explore=not whole_grid)
+        self._climb_patterns(explore=not exhaustive)
         if self._space.smooth and self.best.worth > -math.inf:
             self._finish()
         return ratios_at(self.best.point)
@@ -126,24 +131,27 @@ class Search:
     # Exploring
 
     def _explore(self, point: Floats) -> None:
-        """Move each number in turn to the best value on its ladder, until none moves."""
-        while self._count < self._space.tries:
+        """Move each number in turn to the best value on its grid, until none moves."""
+        while self._count < self._budget:
             before = self._try(point)
-            for index, ladder in enumerate(self._space.ladders):
-                others = (np.where(np.arange(len(point)) == index, x, point) for x in ladder)
+            for index, grid in enumerate(self._space.grids):
+                others = (np.where(np.arange(len(point)) == index, x, point) for x in grid)
                 point = max([point, *others], key=self._try)
             if self._try(point) <= before + self._objective.precision.tolerance:
                 return
 
     def _shaken(self, point: Floats, generator: np.random.Generator) -> Floats:
         """The point with about half its numbers drawn afresh, to get off a lesser peak."""
-        fresh = [generator.choice(ladder) for ladder in self._space.ladders]
+        fresh = [generator.choice(grid) for grid in self._space.grids]
         return np.where(generator.random(len(point)) < 0.5, fresh, point)
 
     # Climbing
 
     def _climb_patterns(self, explore: bool) -> None:
-        """Climb from each pattern's best point, the best first, until that stops paying."""
+        """Climb from each pattern's best point, the best first, until that stops paying.
+
+        More numbers make more peaks, so they allow more climbs that gain nothing.
+        """
         tolerance, fruitless = self._objective.precision.tolerance, 0
         while fruitless < 3 * len(self._steps) - 1 and (pattern := self._most_promising()):
             before, (_, allowed) = self.best.worth, pattern
@@ -153,7 +161,7 @@ class Search:
             self._climbed[reached] = max(self._try(top), self._climbed.get(reached, -math.inf))
             if explore:
                 self._explore(top)
-            if self._count > self._space.tries:
+            if self._count > self._budget:
                 return
             if self.best.worth > before + tolerance:
                 fruitless = 0
@@ -172,7 +180,7 @@ class Search:
                 self._by_slopes(top.point, FINELY)
         # A sharp private signal makes a cliff that has no constraint to mark it.
         if len(self._objective.game.types.panels):
-            self._count = min(self._count, self._space.tries // 2)
+            self._budget = self._count + self._space.tries // 2
             self._by_steps(self.best.point, 1 / 64)
 
     def _by_steps(self, point: Floats, scale: float) -> Floats:
@@ -185,7 +193,7 @@ class Search:
                 while self._try(stepped := _moved(point, step)) > self._try(point) + tolerance / 10:
                     point, moved, step = stepped, True, 2 * step
                 largest_loss = max(largest_loss, here - self._try(stepped))
-            if self._count > self._space.tries or (not moved and largest_loss < tolerance):
+            if self._count > self._budget or (not moved and largest_loss < tolerance):
                 break
             if not moved:
                 scale /= 2
@@ -277,8 +285,8 @@ class _HeldChoices:
         return self._known[key]
 
 
-def _typical_gap(ladder: Floats) -> float:
-    gaps = np.diff(np.sort(ladder[ladder < BAN]))
+def _typical_gap(grid: Floats) -> float:
+    gaps = np.diff(np.sort(grid[grid < BAN]))
     return float(np.median(gaps)) if len(gaps) else 1.0
 
 

@@ -54,7 +54,8 @@ class Solution:
     boundaries: dict[str, dict[str, BestLevel]]
     """For each design with looks, the best level of each family of boundaries."""
     ceiling: float | None
-    """The utility that no policy can pass."""
+    """The utility that no policy can pass, even one that asks as many trials as a named one."""
+    one_trial_ceiling: float | None
     sensitivity: Sensitivity | None
     exact: bool
     """Whether uniform and optimal are proven over all attainable thresholds."""
@@ -98,7 +99,8 @@ def solution(policies: Policies, sensitivity: bool = False) -> Solution:
         alpha_limit=_alpha_limit(policies, compared),
         implied_stakes=implied_stakes(game, compared["own"].announced) if "own" in compared else {},
         boundaries=policies.boundaries,
-        ceiling=ceiling(game),
+        ceiling=ceiling(game, scenario.most_patients()),
+        one_trial_ceiling=ceiling(game, scenario.most_patients(one_trial=True)),
         sensitivity=vary_assumptions(policies) if sensitivity else None,
         exact=policies.proven,
         set_aside=scenario.beyond_one_shot(),

@@ -9,12 +9,13 @@ import numpy as np
 
 from regsim.game.actions import Actions, Plan
 from regsim.game.game import Game
-from regsim.game.search import BAN
+from regsim.game.search import BAN, ratio_at
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.attainable import every_log_ratio, has_steps, resolution, same_decisions
 
 # A whole table is counted in cells of the grid of counts, with the overhead of a call as 40,000.
 MOST_TABLE_WORK = 8e8
+_PAST_A_TIE = 0.6  # this share of the resolution above a ratio no longer ties with it
 
 
 class Steps(ABC):
@@ -38,10 +39,6 @@ class Steps(ABC):
     @abstractmethod
     def tops(self, log_thresholds: Floats) -> Floats:
         """The highest log thresholds that decide as these do."""
-
-
-def _ratio(log_threshold: float) -> float:
-    return math.inf if log_threshold >= BAN else math.exp(log_threshold)
 
 
 class KnownSteps:
@@ -93,15 +90,16 @@ class MonotoneSteps(Steps):
         for value in log_thresholds:
             if ends and value <= ends[-1]:
                 continue
-            low, high = same_interval(self._actions, _ratio(value))
+            low, high = same_interval(self._actions, ratio_at(value))
             if value >= BAN:
                 low = min(low, BAN - gap)
             elif high < math.inf:
                 high = min(high, BAN - gap)
             next_start = known.starts[known.ends.searchsorted(value)]
-            starts.append(min(value, low + gap * 0.6))
+            starts.append(min(value, low + _PAST_A_TIE * gap))
+            # A step ends just short of the next, so that no threshold lies in two.
             ends.append(max(value, min(high, next_start - 1e-13, BAN)))
-            events.append(self._actions.events(_ratio(value)))
+            events.append(self._actions.events(ratio_at(value)))
         known.add(starts, ends, events)
 
     def events(self, log_thresholds: Floats) -> Floats:
@@ -117,7 +115,8 @@ class MonotoneSteps(Steps):
     def split(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Halves share the threshold between them, so that each split costs one new step."""
         end, start = self._at(low)[1], self._at(high)[0]
-        first, last = np.minimum(end + self._gap, start - self._gap * 0.6), start - self._gap * 0.6
+        last = start - _PAST_A_TIE * self._gap
+        first = np.minimum(end + self._gap, last)
         # Halfway on a scale that stretches the thresholds near P·W, where optima usually lie.
         halfway = (np.arcsinh(first - self._centre) + np.arcsinh(last - self._centre)) / 2
         middle = np.minimum(np.maximum(self._centre + np.sinh(halfway), first), last)
@@ -133,7 +132,9 @@ class AllSteps(Steps):
         super().__init__(game, design)
         attainable = np.concatenate([every_log_ratio(trial) for trial in self._actions.trials])
         self._tops = np.unique([-BAN, *attainable.clip(-BAN, BAN), BAN])
-        self._events = np.array([self._actions.events(_ratio(top)) for top in self._tops.tolist()])
+        self._events = np.array(
+            [self._actions.events(ratio_at(top)) for top in self._tops.tolist()]
+        )
 
     def _rows(self, log_thresholds: Floats) -> Ints:
         """A threshold decides as the first attainable one at or above it."""

@@ -42,7 +42,7 @@ def schedules(found: Solution | pd.DataFrame) -> Figure:
         raise InputError("schedules: there are none; set schedules = true in the scenario")
     designs = list(dict.fromkeys(table.design))
     colours = policy_colours(dict.fromkeys(table.policy))
-    wins = table.ratio.where(table.p.notna())
+    wins = table.ratio.where(table.can_win)
     columns = min(len(designs), 3)
     size = (6.4, 3.8) if columns == 1 else (4.2, 3.5)
     with canvas(columns, -(-len(designs) // columns), size, sharey=True) as (figure, panels):
@@ -85,7 +85,7 @@ def tornado(sensitivity: Sensitivity) -> Figure:
     titles = {
         "ban": "ban − naive",
         "penalty": "optimal − uniform",
-        "loss": "the recommended policy's loss",
+        "loss": "the optimal policy's loss",
     }
     with canvas(3, size=(3.9, 1.5 + 0.28 * len(rows)), sharey=True) as (figure, panels):
         for panel, (name, title) in zip(panels, titles.items(), strict=True):

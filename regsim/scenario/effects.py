@@ -45,8 +45,9 @@ class NewDrugs(NamedTuple):
 class Effects:
     """A row for each effect: those that the players assume, and then any of `[truth]`.
 
-    A row is a number or, where the alternative is a prior, one side of that prior. The spreads of
-    a mixture become quadrature nodes, close enough together for trials of up to `patients`.
+    The first row is the null, even if no drug has that effect. A row is a number or, where the
+    alternative is a prior, one side of that prior. The spreads of a mixture become quadrature
+    nodes, close enough together for trials of up to `patients`.
     """
 
     def __init__(
@@ -63,7 +64,7 @@ class Effects:
 
         with naming("drugs.effects"):
             assumed = self._mixture(drugs.effects) if drugs else self._two_hypotheses(stakes)
-        assumed_chances = self._add(assumed)
+        assumed_chances = self._add([Source(endpoint.null, 0.0), *assumed] if drugs else assumed)
         self._real_sources = self._as_they_are(assumed, truth or Truth())
         real_chances = self._add(self._real_sources) if truth else assumed_chances
 

@@ -222,14 +222,13 @@ class Scenario(Model):
         limited = any(sponsor.capital < math.inf for sponsor in self.sponsors if sponsor.count)
         return limited or bool(self.market.turnover)
 
-    @property
-    def most_patients(self) -> int:
+    def most_patients(self, one_trial: bool = False) -> int:
         """The most that can be seen of one drug in one attempt, counting a finite pilot."""
         tables = [policy for _, policy in self._written_policies() if isinstance(policy, dict)]
         largest = max(
             design.size * as_threshold(table.get(name, 1.0)).trials
             for name, design in self.designs.items()
-            for table in ({}, *tables)
+            for table in ([{}] if one_trial else [{}, *tables])
         )
         pilots = [sponsor.pilot for sponsor in self.sponsors if sponsor.pilot < math.inf]
         return min(largest + int(max(pilots, default=0)), MOST_PATIENTS)
@@ -239,7 +238,7 @@ class Scenario(Model):
 
         It is finest where verdicts turn, and `near` an effect that was observed.
         """
-        patients = max(patients, self.most_patients)
+        patients = max(patients, self.most_patients())
         return Effects(self.endpoint, self.stakes, self.drugs, self.truth, patients, near)
 
     def trials(self, design: Design, hypotheses: Hypotheses) -> list[Trial]:

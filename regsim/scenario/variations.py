@@ -7,6 +7,7 @@ import numpy as np
 
 from regsim.scenario.drugs import Drugs
 from regsim.scenario.scenario import Scenario
+from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import BetaPrior, LognormalPrior, NormalPrior, Prior
 
 Variations = Iterator[tuple[str, dict[str, Any]]]
@@ -74,32 +75,32 @@ def _of_two_effects(scenario: Scenario) -> Variations:
 
 
 def _of_spread(scenario: Scenario, drugs: Drugs) -> Variations:
-    null = scenario.endpoint.null
-    halved = [{"weight": each.weight} | _halved(each.effect, null) for each in drugs.effects]
+    endpoint, real = scenario.endpoint, (scenario.truth and scenario.truth.effects) or drugs.effects
+    halved = [{"weight": each.weight} | _halved(each.effect, endpoint) for each in real]
     yield "drugs have half the effect", {"truth": {"effects": halved}}
     if drugs.worthwhile is not None:
         for word, factor in FACTORS.items():
-            worthwhile = _tidy(null + (drugs.worthwhile - null) * factor)
+            worthwhile = _tidy(endpoint.scaled(drugs.worthwhile, factor))
             yield f"worthwhile effect {word} ({worthwhile:.4g})", {"drugs.worthwhile": worthwhile}
     other = "fixed" if drugs.utility == "proportional" else "proportional"
     yield f"{other} utility", {"drugs.utility": other}
 
 
-def _halved(effect: float | Prior, null: float) -> dict[str, Any]:
+def _halved(effect: float | Prior, endpoint: Endpoint) -> dict[str, Any]:
     """A component whose effects are half as far from the null; for a beta, in mean and sd."""
     if not isinstance(effect, Prior):
-        return {"value": _tidy((null + effect) / 2)}
-    table = effect.model_dump()
+        return {"value": _tidy(endpoint.scaled(effect, 0.5))}
+    table, null = effect.model_dump(), endpoint.null
+    centre = endpoint.scaled(effect.centre(null), 0.5)
     if isinstance(effect, NormalPrior):
-        table |= {"mean": _tidy((null + effect.mean) / 2), "sd": effect.sd / 2}
+        table |= {"mean": _tidy(centre), "sd": effect.sd / 2}
     elif isinstance(effect, LognormalPrior):
-        table |= {"median": _tidy((null * effect.median) ** 0.5), "sd": effect.sd / 2}
+        table |= {"median": _tidy(centre), "sd": effect.sd / 2}
     elif isinstance(effect, BetaPrior):
         old_mean = effect.centre(null)
         variance = old_mean * (1 - old_mean) / (effect.a + effect.b + 1) / 4
-        mean = (null + old_mean) / 2
-        patients = mean * (1 - mean) / variance - 1
-        table |= {"a": _tidy(mean * patients), "b": _tidy((1 - mean) * patients)}
+        patients = centre * (1 - centre) / variance - 1
+        table |= {"a": _tidy(centre * patients), "b": _tidy((1 - centre) * patients)}
     return table
 
 

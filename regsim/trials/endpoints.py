@@ -98,6 +98,10 @@ class Endpoint(Kind):
         """How much better an effect is than `start`, on the scale on which gains add up."""
         return self.direction * (effect - start)
 
+    def scaled(self, effect: float, factor: float) -> float:
+        """The effect that is `factor` times as far from the null, on that scale."""
+        return self.null + factor * (effect - self.null)
+
     @property
     def direction(self) -> int:
         """+1 if higher is better, and -1 if lower is. With "either", the alternative's side."""
@@ -356,6 +360,9 @@ class Survival(Endpoint):
 
     def distance(self, effect: Any, start: float) -> Any:
         return self.direction * np.log(effect / start)
+
+    def scaled(self, effect: float, factor: float) -> float:
+        return self.null * (effect / self.null) ** factor
 
     def caveats(self, statistic: Statistic) -> list[str]:
         return ["Survival uses the normal approximation to the log hazard ratio."]

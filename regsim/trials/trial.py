@@ -124,7 +124,8 @@ class Trial(AnalysisPlan):
         if isinstance(self.statistic, Counts):
             side = "at least" if self.statistic.rising else "at most"
             return f"{side} {needed:.0f} of {self.looks[0]}{both}"
-        return f"{self.statistic.scale_name} ≥ {needed:.3f}{both}"
+        p = self.statistic.nominal_p(least, self.looks)[0]
+        return f"{self.statistic.scale_name} ≥ {needed:.3f} (p ≤ {p:.3g}){both}"
 
     def caveats(self, threshold: ThresholdLike | None = None) -> list[str]:
         """The approximations behind this trial's chances, as sentences."""

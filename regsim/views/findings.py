@@ -129,6 +129,7 @@ def _idle_keys(
 def _on_a_gain(
     done: pd.DataFrame, name: str, subject: str, keys: list[str], tolerance: float
 ) -> Iterator[str]:
+    done = done.dropna(subset=name)
     pairs = zip(done[name], done[f"{name}_se"].fillna(np.inf), strict=True)
     answers = np.array([Gain.of(value, se, tolerance).answer for value, se in pairs])
     paying, losing = done[answers == "pays"], done[answers == "loses"]

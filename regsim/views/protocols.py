@@ -17,9 +17,12 @@ def protocols_view(
 ) -> list[Section]:
     sections = [_looks(each, every_look) for each in protocols]
     caveats = dict.fromkeys(caveat for each in protocols for caveat in each.caveats)
+    hypotheses = "H0 is the null, H1 the alternative"
+    if protocols[0].type_one_error is not None:
+        hypotheses = "H0 stands for all the drugs that do not work, H1 for those that do"
     key = [
         "Each row is the least result that stops the trial with approval. p is one-sided and "
-        "nominal. H0 is the null, H1 the alternative, and ± a standard error.",
+        f"nominal. {hypotheses}, and ± is a standard error.",
         *_on_sides(protocols),
     ]
     sizes = [] if power is None else [_on_size(each, power) for each in protocols]
@@ -108,6 +111,7 @@ def _summary(each: Protocol) -> Row:
         "design": each.label,
         "largest n": f"{each.size:,}",
         "false approvals": share_text(each.approval[0], each.approval_se[0], decimals=3),
+        "at the null": "" if each.type_one_error is None else share_text(each.type_one_error, 0, 3),
         "power": share_text(each.approval[1], each.approval_se[1], decimals=3),
         "mean n, H0": figure(each.expected_n[0], each.expected_n_se[0], decimals=1),
         "mean n, H1": figure(each.expected_n[1], each.expected_n_se[1], decimals=1),

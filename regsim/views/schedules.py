@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from regsim.game.outcome import Cut
 from regsim.game.solution import Solution
-from regsim.trials.thresholds import Ratio, ThresholdLike
+from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.views.sections import Row, Section, without_repeats
 
 MOST_SIZES_SHOWN = 10
@@ -19,7 +20,7 @@ def schedules_view(solution: Solution) -> list[Section]:
         thresholds = solution.policies[policy].thresholds
         table = ", ".join(f'"{name}" = {_as_toml(each)}' for name, each in thresholds.items())
         how = f"policy = {{ {table} }}" if len(table) < 400 else "take them from --json"
-        key = f"To announce it, copy the ratios, as {scale} and p are rounded: {how}"
+        key = f"To announce it, copy this, as the table is rounded: {how}"
         sections.append(schedule_section(policy, designs, scale, [key]))
     return sections
 
@@ -34,23 +35,28 @@ def schedule_section(
     return Section(title, without_repeats(rows, "design"), sentences)
 
 
-def _as_toml(schedule: ThresholdLike) -> str:
-    assert isinstance(schedule, Ratio)
-    entries = ", ".join(f"{entry:.15g}" for entry in np.atleast_1d(schedule.ratio))
-    return f"{{ ratio = [{entries}] }}"
+def _as_toml(threshold: ThresholdLike) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, tuple):
+            return f"[{', '.join(map(text, value))}]"
+        return f'"{value}"' if isinstance(value, str) else f"{value:.15g}"
+
+    table = as_threshold(threshold).model_dump()
+    entries = (f"{key} = {text(value)}" for key, value in table.items() if value is not None)
+    return f"{{ {', '.join(entries)} }}"
 
 
 def _rows(cuts: list[Cut], scale: str) -> list[Row]:
     """Sizes in a row that cannot win share a line, and a long run that can is thinned out."""
     runs: list[list[Cut]] = []
     for cut in cuts:
-        if runs and _wins(runs[-1][-1]) == _wins(cut):
+        if runs and runs[-1][-1].can_win == cut.can_win:
             runs[-1].append(cut)
         else:
             runs.append([cut])
     rows: list[Row] = []
     for run in runs:
-        if not _wins(run[0]):
+        if not run[0].can_win:
             sizes = f"{run[0].n:,} to {run[-1].n:,}" if len(run) > 1 else f"{run[0].n:,}"
             rows.append({"n": sizes, "ratio": "cannot win"})
             continue
@@ -58,17 +64,9 @@ def _rows(cuts: list[Cut], scale: str) -> list[Row]:
         spaced = np.linspace(0, max(len(run) - 2, 0), MOST_SIZES_SHOWN - 1).round().astype(int)
         for index in sorted({*spaced.tolist(), len(run) - 1}):
             cut = run[index]
-            critical = f"{cut.critical:.0f}" if scale == "successes" else f"{cut.critical:.3f}"
-            rows.append(
-                {
-                    "n": f"{cut.n:,}",
-                    "ratio": f"{cut.ratio:.15g}",
-                    scale: critical,
-                    "p": f"{cut.p:.3g}",
-                }
-            )
+            row = {"n": f"{cut.n:,}", "ratio": f"{cut.ratio:.6g}"}
+            if not math.isnan(cut.critical):
+                decimals = 0 if scale == "successes" else 3
+                row |= {scale: f"{cut.critical:.{decimals}f}", "p": f"{cut.p:.3g}"}
+            rows.append(row)
     return rows
-
-
-def _wins(cut: Cut) -> bool:
-    return cut.ratio < math.inf and not math.isnan(cut.p)

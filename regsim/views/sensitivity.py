@@ -34,7 +34,7 @@ def sensitivity_sentences(scenario: Scenario, found: Sensitivity) -> list[str]:
     worst = max(found.variations, key=lambda each: each.loss.value, default=baseline)
     if worst.loss.answer == "pays":
         sentences.append(
-            f"The costliest change ({worst.change}) leaves the recommended policy earning "
+            f"The costliest change ({worst.change}) leaves the optimal policy earning "
             f"{amount(worst.utility, worst.utility_se)} per drug, {size_of(worst.loss)} short of "
             "the best."
         )

@@ -43,7 +43,9 @@ def _paper(solution: Solution, paper: Paper) -> Section:
         "α": paper.alpha, "β": paper.beta, "Δ0": paper.delta_0, "Δa": paper.delta_a,
         "δ": paper.delta, "ε": paper.epsilon,
     }  # fmt: skip
-    row = {"P·W": f"{paper.pw:.6g}"} | {name: figure(v, paper.se) for name, v in chances.items()}
+    row = {"P·W": threshold_text(paper.pw)} | {
+        name: figure(v, paper.se) for name, v in chances.items()
+    }
     title = "Gandenberger's quantities, with both designs judged at P·W"
     return Section(title, [row], list(_on_the_paper(solution, paper)), labels=0)
 
@@ -79,10 +81,16 @@ def _boundaries(solution: Solution) -> Section:
             unused = "" if best.chosen else " (nobody chooses it)"
             utilities[f"{best.threshold}{unused}"] = figure(best.utility, best.utility_se)
         rows += [{"design": design, "boundary": b, "utility": u} for b, u in utilities.items()]
-    opening = "As the players assume, no" if "informed" in solution.policies else "No"
-    ceiling = solution.ceiling is not None and (
-        f"{opening} policy can earn more than {figure(solution.ceiling)}, which takes one analysis "
-        "of all the patients there could be, with patients free."
-    )
+    sentences = []
+    if solution.ceiling is not None:
+        opening = "As the players assume, no" if "informed" in solution.policies else "No"
+        sentences.append(
+            f"{opening} policy can earn more than {figure(solution.ceiling)}. That would take all "
+            "that the sponsors and the largest trials could ever know, with patients free."
+        )
+    if solution.one_trial_ceiling is not None and solution.one_trial_ceiling != solution.ceiling:
+        sentences.append(
+            f"With one trial for each drug it is {figure(solution.one_trial_ceiling)}."
+        )
     title = "The best level of each boundary" if rows else "The ceiling"
-    return Section(title, without_repeats(rows, "design"), [ceiling] if ceiling else [], labels=2)
+    return Section(title, without_repeats(rows, "design"), sentences, labels=2)

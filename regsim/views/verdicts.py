@@ -102,7 +102,7 @@ def _as_drugs_behave(outcomes: dict[str, Outcome], tolerance: float) -> str:
 def _on_the_best(solution: Solution, tolerance: float) -> str:
     name, outcomes = solution.verdict.best, solution.policies
     best, within = outcomes[name], " that keeps to the limit" if solution.alpha_limit else ""
-    what = "" if name in solution.schedules else f", which {asks(best.thresholds)}"
+    what = ", a schedule" if name in solution.schedules else f", which {asks(best.thresholds)}"
     sentence = (
         f"The best policy here{within} is {name}{what}. It earns "
         f"{amount(best.utility, best.utility_se)} per drug"
@@ -177,7 +177,7 @@ def _on_the_mechanism(verdict: Verdict, naive: Outcome, optimal: Outcome) -> Ite
         )
     opening = {
         "both": "works both ways",
-        "stronger evidence": "deters nobody",
+        "stronger evidence": "gets stronger evidence" if change.moves else "deters nobody",
         "deterrence": "works by deterrence",
         "none": asks(optimal.thresholds),
     }[verdict.mechanism]
@@ -207,12 +207,12 @@ def _on_the_ladder(policies: Policies, solution: Solution) -> Iterator[str]:
         f"knowing the design on top of that {adds(ladder['tailored'])}",
     ]
     sentence = f"Step by step from the naive policy: {'; '.join(rungs)}."
-    if solution.ceiling is None:
+    if solution.one_trial_ceiling is None:
         yield sentence
         return
-    left = solution.ceiling - solution.policies["tailored"].utility
+    left = solution.one_trial_ceiling - solution.policies["tailored"].utility
     if Gain.of(left, 0.0, policies.precision.tolerance).answer == "pays":
-        yield f"{sentence} That leaves {amount(left)} to the ceiling."
+        yield f"{sentence} That leaves {amount(left)} to the ceiling for one trial."
     else:
         yield f"{sentence} That reaches the ceiling."
 
@@ -263,7 +263,7 @@ def _on_written_policies(solution: Solution, tolerance: float) -> Iterator[str]:
         if gain.answer != "pays":
             yield f"{sentence}."
         elif solution.alpha_limit and name in solution.alpha_limit.breaches:
-            yield f"{sentence}, which keeps to the limit on false approvals."
+            yield f"{sentence}, but only by breaking the limit on false approvals."
         elif all(isinstance(threshold, float) for threshold in outcome.announced):
             yield f"{sentence}, so the search fell short of the best ratios."
         else:

@@ -11,6 +11,7 @@ import regsim as rs
 from regsim.game.game import Game
 from regsim.game.outcome import outcome
 from regsim.game.policies import Policies
+from regsim.scenario.variations import variations_of
 
 NORMAL = {"kind": "normal", "arms": 2, "null": 0, "sd": 1}
 SPREAD = [{"weight": 0.6, "value": 0}, {"weight": 0.4, "prior": "normal", "mean": 0.2, "sd": 0.15}]
@@ -250,6 +251,25 @@ def test_the_ceiling_counts_pilots_and_second_trials():
     assert ceiling({"sponsors.0.pilot": 300}) == pytest.approx(larger)
     two = {"fixed": {"p": 0.1, "trials": 2}, "target": math.inf}
     assert ceiling({"designs.fixed.n": 350, "policies.two": two}) == pytest.approx(larger)
+
+
+def test_max_alpha_limits_the_type_one_error_although_harmful_drugs_dilute_false_approvals():
+    changes = {
+        "drugs.effects": [{"prior": "normal", "mean": 0, "sd": 0.3}],
+        "stakes.max_alpha": 0.025,
+    }
+    scenario = rs.read_scenario(CONTINUUM, changes | {"regulators.0.policy": "optimal"})
+    fixed, target = rs.design(scenario)
+    assert stats.norm.sf(fixed.critical[0]) == pytest.approx(fixed.type_one_error)
+    assert max(fixed.type_one_error, target.type_one_error) == pytest.approx(0.025, abs=1e-5)
+    assert fixed.approval[0] < 0.01
+
+
+def test_sensitivity_halves_the_real_effects_and_not_the_assumed():
+    scenario = rs.read_scenario(HAZARDS, {"truth.effects": [1.44]})
+    changes = dict(variations_of(scenario))
+    assert changes["drugs have half the effect"]["truth"]["effects"][0]["value"] == 1.2
+    assert "worthwhile effect doubled (0.81)" in changes
 
 
 def test_sensitivity_varies_the_spread_and_the_money():

@@ -199,3 +199,20 @@ def test_a_schedule_plays_in_the_market_and_is_saved(tmp_path):
     saved = rs.load(tmp_path / "out").schedules
     assert saved.groupby("policy").n.apply(list).to_dict()["blind"] == [200, 130, 260]
     assert len(rs.plots.schedules(saved).axes) == 2
+
+
+def test_on_two_arms_counts_tailored_keeps_a_p_value_rule_that_no_ratios_match():
+    scenario = WITH_SCHEDULES | {
+        "endpoint": {"kind": "rates", "null": 0.2, "alternative": 0.5},
+        "stakes": {"prior_effective": 0.5, "loss_ratio": 2},
+        "designs": {"target": {"max_n": 40, "looks": 2}},
+        "sponsors": [{"kind": "selfish"}],
+        "policies": {"late": {"target": {"p": [math.inf, 0.2]}}},
+    }
+    solution = rs.solve(scenario)
+    rivals = [solution.policies["late"], *solution.boundaries["target"].values()]
+    assert solution.policies["tailored"].utility >= max(each.utility for each in rivals) - 1e-12
+    pasted = tomllib.loads(schedules_view(solution)[1].sentences[0].partition(": ")[2])["policy"]
+    design = scenario["designs"]["target"] | {"kind": "target"}
+    wins = rs.evaluate(design, scenario["endpoint"], pasted["target"]).approving.any(axis=0)
+    assert [cut.can_win for cut in solution.schedules["tailored"]["target"]] == wins.tolist()

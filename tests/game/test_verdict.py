@@ -115,7 +115,7 @@ def test_the_headline_gives_both_answers():
 def test_a_policy_that_wins_by_breaking_the_limit_is_said_to():
     changes = {"stakes.max_alpha": 0.005, "regulators.0.policy": {"fixed": 8, "target": 83.6}}
     text = " ".join(rs.solve(mixed(changes)).verdict.sentences)
-    assert "more per drug than the optimal one, which keeps to the limit on false approvals" in text
+    assert "more per drug than the optimal one, but only by breaking the limit" in text
 
 
 def test_selfish_sponsors_take_discretion_until_it_is_banned():

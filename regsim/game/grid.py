@@ -13,8 +13,8 @@ from regsim.trials.arrays import Floats
 AROUND_PW = (-40, -10, -3, -1, 0, 0.25, 0.5, 1, 2, 4, 10, 40)
 
 
-def ladder(game: Game, rungs: int) -> Floats:
-    """Rising log thresholds that end at a ban. Each new rung halves the widest gap in chances."""
+def grid(game: Game, values_wanted: int) -> Floats:
+    """Rising log thresholds that end at a ban. Each new value halves the widest gap in chances."""
     centre = math.log(game.pw)
     sides = np.transpose([game.effects.given(works) for works in (False, True)])
 
@@ -28,7 +28,7 @@ def ladder(game: Game, rungs: int) -> Floats:
         return np.arcsin(np.sqrt(approval.clip(0, 1))).ravel()  # this magnifies both tails
 
     found = {centre + offset: chances(centre + offset) for offset in AROUND_PW}
-    while len(found) < rungs - 1:
+    while len(found) < values_wanted - 1:
         values = np.array(sorted(found))
         stretched = np.arcsinh(values - centre)
         changes = abs(np.diff([found[value] for value in values.tolist()], axis=0)).max(axis=1)
