@@ -133,7 +133,7 @@ def _comparison(result: Result) -> list[Section]:
 def _schedules(result: Result) -> list[Section]:
     cuts: dict[str, dict[str, list[Cut]]] = {}
     for row in _records(result.schedules) if "schedules" in result.tables else ():
-        cut = Cut(row["n"], row["ratio"], row["critical"], row["p"])
+        cut = Cut(row["n"], row["ratio"], row["critical"], row["p"], row["can_win"])
         cuts.setdefault(row["policy"], {}).setdefault(row["design"], []).append(cut)
     scale = "successes" if result.scenario["endpoint"]["kind"] == "binary" else "critical value"
     return [schedule_section(policy, designs, scale) for policy, designs in cuts.items()]

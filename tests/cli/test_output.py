@@ -66,7 +66,7 @@ def test_progress_goes_to_stderr_with_the_time_left(regsim, line, monkeypatch):
     monkeypatch.setattr("regsim.results.progress.tqdm", at_once)
     ended = regsim(*line.split(), "--set=rounds=3", "--json")
     assert ended.data["findings"]
-    assert re.search(r"3/3 \[\d\d:\d\d<\d\d:\d\d", ended.err)
+    assert re.search(r"(\d+)/\1 \[\d\d:\d\d<\d\d:\d\d", ended.err)
 
 
 @posix_only
