@@ -20,7 +20,7 @@ from regsim.cli.shared import (
 )
 from regsim.errors import InputError, needing
 from regsim.outputs import check_plot_file
-from regsim.scenario.bundled import bundled
+from regsim.scenario.bundled import QUESTIONS, bundled
 
 if TYPE_CHECKING:
     from regsim.results.result import Result
@@ -48,19 +48,10 @@ def scenarios(
     json: Json = False,
 ) -> None:
     """List the bundled scenarios, or print one to start from."""
-    from regsim.views.sections import Section
-
     if name is None and sets:
         raise InputError("--set changes a scenario, so name one")
     if name is None:
-        texts = {stem: path.read_text(encoding="utf-8") for stem, path in bundled().items()}
-        rows = [
-            {"name": stem, "title": tomllib.loads(text)["title"]} for stem, text in texts.items()
-        ]
-        hint = "To start from one: regsim scenarios mixed > mine.toml"
-        present(
-            "regsim", rows, lambda: [Section("Bundled scenarios", rows, [hint], labels=2)], json
-        )
+        _list_scenarios(json)
     elif json:
         print_json(scenario_from(name, sets))
     elif name in bundled() and not sets:  # as it was written, with its comments
@@ -69,6 +60,20 @@ def scenarios(
         from regsim.scenario.files import as_toml
 
         typer.echo(as_toml(scenario_from(name, sets)).encode(), nl=False)
+
+
+def _list_scenarios(json: bool) -> None:
+    from regsim.views.sections import Section
+
+    def row(name: str) -> dict[str, str]:
+        text = bundled()[name].read_text(encoding="utf-8")
+        return {"name": name, "title": tomllib.loads(text)["title"]}
+
+    groups = {question: [row(name) for name in names] for question, names in QUESTIONS.items()}
+    listed = [each | {"question": question} for question, rows in groups.items() for each in rows]
+    sections = [Section(question, rows, labels=2) for question, rows in groups.items()]
+    sections.append(Section("To start from one", sentences=["regsim scenarios mixed > mine.toml"]))
+    present("Bundled scenarios", listed, lambda: sections, json)
 
 
 def solve(

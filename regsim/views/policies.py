@@ -63,7 +63,10 @@ def _meaning(meaning: Meaning | None) -> str:
 def announcements(rows: list[Row]) -> Section:
     rows = [{key.replace("_", " "): text for key, text in row.items()} for row in rows]
     title = "What is announced, and who chooses which design"
-    return Section(title, without_repeats(rows, "policy"), labels=6)
+    key = ["A plain number is the likelihood ratio that a trial needs for approval."]
+    if any("same for" in row["meaning"] for row in rows):
+        key.append('"Same for" gives the range of ratios that would approve the very same trials.')
+    return Section(title, without_repeats(rows, "policy"), [" ".join(key)], labels=6)
 
 
 def rates(row: Mapping[Any, Any]) -> Row:

@@ -51,11 +51,20 @@ def _paper(solution: Solution, paper: Paper) -> Section:
 
 
 def _on_the_paper(solution: Solution, paper: Paper) -> Iterator[str]:
+    yield (
+        "P·W is the ratio at which approving breaks even. α and β are the fixed design's chances "
+        "of a false approval and of a miss. The target design adds Δ0 to α, and Δa to the power."
+    )
     outcome, sign = ("holds", ">") if paper.condition_holds else ("fails", "≤")
     yield (
         f"The condition for a penalty, Δ0·P·W > Δa, {outcome}: "
         f"{paper.condition_margin + paper.delta_a:.4g} {sign} {paper.delta_a:.4g}."
     )
+    if paper.condition_holds != (solution.verdict.ban.answer == "pays"):
+        yield (
+            "That does not settle whether a ban pays here. It weighs only these two designs, at "
+            "their largest sizes, whatever they cost and whoever would choose them."
+        )
     about = "about " if paper.se > 0 else ""
     if solution.deterrence == math.inf:
         yield "With LR_f = P·W, no LR_t deters every selfish sponsor from the target design."
@@ -85,8 +94,9 @@ def _boundaries(solution: Solution) -> Section:
     if solution.ceiling is not None:
         opening = "As the players assume, no" if "informed" in solution.policies else "No"
         sentences.append(
-            f"{opening} policy can earn more than {figure(solution.ceiling)}. That would take all "
-            "that the sponsors and the largest trials could ever know, with patients free."
+            f"{opening} policy can earn more than {figure(solution.ceiling)}. That is the ceiling: "
+            "what a regulator would earn who knew all that the sponsors know, and saw the largest "
+            "trials at no cost."
         )
     if solution.one_trial_ceiling is not None and solution.one_trial_ceiling != solution.ceiling:
         sentences.append(

@@ -55,7 +55,7 @@ def verdict_sentences(policies: Policies, solution: Solution) -> list[str]:
     if any(each.patients for each in outcomes.values()):
         sentences += [
             _on_the_ban(verdict, outcomes["ban"]),
-            _on_the_penalty(verdict.penalty, outcomes["uniform"], outcomes["optimal"]),
+            _on_the_penalty(solution),
             *_on_the_mechanism(verdict, outcomes["naive"], outcomes["optimal"]),
             *_on_the_ladder(policies, solution),
         ]
@@ -79,7 +79,7 @@ def headline(verdict: Verdict) -> str:
         return f"{ban}, and no penalty beats asking the same of every design."
     how = {
         "deterrence": ", by deterring sponsors",
-        "stronger evidence": ", by getting stronger evidence and deterring nobody",
+        "stronger evidence": ", by getting stronger evidence from the same designs",
         "both": ", by deterring some sponsors and getting stronger evidence from others",
         "none": "",
     }[verdict.mechanism]
@@ -153,10 +153,13 @@ def _on_the_ban(verdict: Verdict, ban: Outcome) -> str:
     return f"{sentence}. No sponsor changes design."
 
 
-def _on_the_penalty(gain: Gain, uniform: Outcome, optimal: Outcome) -> str:
-    ratio = uniform.announced[0]
+def _on_the_penalty(solution: Solution) -> str:
+    gain, optimal = solution.verdict.penalty, solution.policies["optimal"]
+    ratio = solution.policies["uniform"].announced[0]
     same = "approving nothing" if is_ban(ratio) else f"asking {threshold_text(ratio)} of everyone"
     subject = THE_PENALTY.capitalize()
+    if solution.schedules:
+        subject = f"With one ratio for each design, {THE_PENALTY}"
     if gain.answer == "pays":
         how = f"the optimal policy {asks(optimal.thresholds)}, and {earns(gain, same)}"
         return f"{subject} {answer(gain)}: {how}."
@@ -176,14 +179,14 @@ def _on_the_mechanism(verdict: Verdict, naive: Outcome, optimal: Outcome) -> Ite
             f"{listed(stay.groups)} sponsors stay with {stay.design} and {then} stronger evidence"
         )
     opening = {
-        "both": "works both ways",
-        "stronger evidence": "gets stronger evidence" if change.moves else "deters nobody",
-        "deterrence": "works by deterrence",
+        "both": "works in two ways",
+        "stronger evidence": "gets stronger evidence" if change.moves else "moves no sponsor",
+        "deterrence": "works by changing what sponsors choose",
         "none": asks(optimal.thresholds),
     }[verdict.mechanism]
     how = f": {'; '.join(phrases)}" if phrases else ""
     yield (
-        f"The optimum {opening}{how}. Against the naive policy, false approvals go from "
+        f"The optimal policy {opening}{how}. Against the naive policy, false approvals go from "
         f"{percent(naive.false_approval_rate)} to {percent(optimal.false_approval_rate)}, and "
         f"power from {percent(naive.power)} to {percent(optimal.power)}."
     )
@@ -285,7 +288,8 @@ def _on_alpha_limit(max_alpha: float, limit: AlphaLimit) -> Iterator[str]:
     subject = f"Holding every design's false approvals to {max_alpha:g}"
     if limit.cost.answer == "pays":
         free = asks(limit.thresholds)
-        yield f"{subject} costs {size_of(limit.cost)} per drug; without it the optimum {free}."
+        cost = size_of(limit.cost)
+        yield f"{subject} costs {cost} per drug; without it the optimal policy {free}."
     else:
         yield f"{subject} costs nothing{detectable(limit.cost)}."
     if limit.breaches:
@@ -303,10 +307,10 @@ def _on_steering(scenario: Scenario, optimal: Outcome) -> Iterator[str]:
         ]
         if hidden and design.steerable and steerers and optimal.thresholds[name] != math.inf:
             yield (
-                f"The optimum keeps {name}, which can be steered. That rests on knowing the bias "
-                f"exactly: that {listed(steerers)}, and that the hidden prognosis has correlation "
-                f"{hidden:g} with the outcome. A stronger bias would get useless drugs through, "
-                "while a ban needs no such knowledge."
+                f"The optimal policy keeps {name}, which can be steered. That rests on knowing the "
+                f"bias exactly: that {listed(steerers)}, and that the hidden prognosis has "
+                f"correlation {hidden:g} with the outcome. A stronger bias would get useless drugs "
+                "through, while a ban needs no such knowledge."
             )
 
 

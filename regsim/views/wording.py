@@ -15,9 +15,9 @@ def is_ban(threshold: ThresholdLike) -> bool:
 
 def sides_text(better: str) -> str:
     """Which side of the null is better, as every output says it."""
-    return (
-        "An effect on either side counts." if better == "either" else f"{better.title()} is better."
-    )
+    if better == "either":
+        return "An effect on either side counts."
+    return f"A {better} effect is better."
 
 
 def threshold_text(threshold: ThresholdLike, above: float = 0.0) -> str:

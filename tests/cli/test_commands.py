@@ -44,7 +44,7 @@ def test_compare_prints_the_python_result(regsim):
     text = regsim("compare", "mixed", SHORT).out
     for name, utility in MIXED.items():
         assert re.search(rf"^{name} +{utility:.6f} +\S+ ± \S+", text, re.MULTILINE)
-    assert "deters nobody" in text.split("Does penalising pay?")[1]
+    assert "moves no sponsor" in text.split("Does penalising pay?")[1]
 
 
 def test_run_prints_the_python_result(regsim):
@@ -84,6 +84,14 @@ def test_sweep_saves_what_it_prints_and_report_shows_it(regsim):
     assert ended.err.endswith("Saved map\n")
     page = Path(regsim("report", "map", "--json").data["report"])
     assert rs.load("map").findings[0] in page.read_text(encoding="utf-8")
+
+
+def test_every_scenario_file_is_listed_once_under_a_question(regsim):
+    listed = regsim("scenarios", "--json").data
+    files = (Path(__file__).parents[2] / "scenarios").glob("*.toml")
+    assert sorted(row["name"] for row in listed) == sorted(path.stem for path in files)
+    text = regsim("scenarios").out
+    assert all(text.index(row["question"]) < text.index(f"\n{row['name']} ") for row in listed)
 
 
 def test_a_listed_scenario_can_be_saved_changed_and_solved(regsim):

@@ -108,7 +108,7 @@ def test_each_scenario_shows_what_it_is_bundled_for(name, ban, penalty, mechanis
 def test_the_headline_gives_both_answers():
     assert headline(solved("mixed").verdict) == (
         "A ban earns 0.0342 more per drug than the naive policy, and the best penalty beats the "
-        "best uniform threshold by 0.0139, by getting stronger evidence and deterring nobody."
+        "best uniform threshold by 0.0139, by getting stronger evidence from the same designs."
     )
 
 
@@ -147,3 +147,11 @@ def test_the_ban_falls_on_the_rules_that_can_be_steered():
 def test_a_solution_says_what_it_sets_aside(name, set_aside):
     for words, sentence in zip(set_aside, solved(name).set_aside, strict=True):
         assert words in sentence
+
+
+@pytest.mark.parametrize(("name", "warned"), [("mixed", False), ("phase-three", True)])
+def test_the_papers_condition_says_when_it_does_not_settle_the_ban(name, warned):
+    solution = rs.solve(rs.read_scenario(name, {"schedules": False}))
+    assert solution.paper.condition_holds
+    assert (solution.verdict.ban.answer == "pays") != warned
+    assert ("does not settle whether a ban pays" in str(solution)) == warned

@@ -146,7 +146,7 @@ def test_the_open_game_shows_its_effects_and_sizes(tmp_path):
     assert {"target, n = 800", "no trial"} <= set(choices)
     assert {"approved", "worthwhile: 0.1"} <= set(effects)
     assert "profit" in page.text_of("th")
-    assert "Higher is better." in page.text_of("p")
+    assert "A higher effect is better." in page.text_of("p")
     assert any("van Zwet" in text for text in page.text_of("p"))
 
 
