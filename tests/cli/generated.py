@@ -5,6 +5,8 @@ import math
 from game.examples import one_of
 from hypothesis import strategies as st
 
+from regsim import Design, InputError
+
 
 def table(optional=None, **required):
     """Values that are not strategies are constants."""
@@ -25,6 +27,7 @@ SHAPES = one_of(1, 0.5, 20)
 SIDES = {"sides": one_of(1, 2)}
 SIZES = one_of(12, 25, 6, 18, 4, 9, 5, 15, 3, 1)
 POSITIVE = {"positive": st.booleans()}
+BETTER = {"better": one_of("higher", "lower")}
 UNEQUAL = {"allocation_ratio": one_of(2, "1/3")}
 EFFECTS = st.one_of(
     one_of(0.5, -0.8, 0.01, 6),
@@ -45,7 +48,24 @@ ENDPOINTS = {
         kind="rates", null=p[0], alternative=p[1],
     )),
     "survival": table(UNEQUAL, kind="survival", alternative=one_of(0.5, 0.99, 3)),
+    "drugs": st.one_of(
+        table(BETTER, kind="binary", null=one_of(0.5, 0.1)),
+        table(BETTER, kind="normal", null=0, sd=one_of(1, 3), arms=one_of(1, 2)),
+        table(BETTER | UNEQUAL, kind="survival"),
+    ),
 }  # fmt: skip
+SPREADS = {
+    "binary": (one_of(0.5, 0.65, 0.05, 0.9999), table(POSITIVE, prior="beta", a=SHAPES, b=SHAPES)),
+    "normal": (
+        one_of(0, 0.5, -0.3, 6),
+        table(POSITIVE, prior="normal", mean=one_of(0, 0.5, -1), sd=one_of(0.5, 0.01, 10)),
+    ),
+    "survival": (
+        one_of(1, 0.5, 1.2, 0.01),
+        table(POSITIVE, prior="lognormal", median=one_of(1, 0.6), sd=one_of(0.3, 0.01, 2)),
+    ),
+}
+"""By kind of endpoint: single effects, and priors."""
 ALLOCATIONS = table(
     rule=one_of("simple", "blocks", "biased-coin", "minimisation", "discretion", "admissible")
 )
@@ -56,7 +76,15 @@ THRESHOLDS = st.one_of(
     table(SIDES, alpha=ALPHAS, shape=one_of("pocock", "obrien-fleming")),
     table(SIDES, alpha=ALPHAS, spending=one_of("pocock", "obrien-fleming")),
     table(SIDES, alpha=ALPHAS, spending="hwang-shih-decani", gamma=one_of(-4, 0, 2)),
+    table(posterior=one_of(0.9, 0.1, 0.999999)),
+    table(p=ALPHAS, trials=one_of(2, 10)),
+    table(ratio=one_of(3, 0.2), trials=2),
 )
+ENTRIES = {
+    "ratio": one_of(8, 1, math.inf, 1e-9), "p": one_of(0.025, 0.9, math.inf),
+    "z": one_of(2, -1, math.inf, 40), "successes": one_of(3, 0, 30, math.inf),
+}  # fmt: skip
+REVENUES = one_of(100, 0.01, [1, 50], [[10, 3], [1e6, 1]])
 FUTILITY = one_of(
     0.1, 0.9, {"z": 0}, {"z": [-1]}, {"successes": 1}, {"beta": 0.2, "spending": "pocock"}
 )
@@ -70,17 +98,48 @@ STAKES = table(
 READERS = st.lists(table(kind=one_of("bayesian", "frequentist", "sceptic", "bettor")), max_size=4)
 
 
-def designs(family):
+def mixtures(kind):
+    values, priors = SPREADS[kind]
+    component = st.tuples(priors | table(value=values), one_of(1, 5, 1e-4))
+    weighted = component.map(lambda pair: pair[0] | {"weight": pair[1]})
+    return st.lists(weighted, min_size=2, max_size=3)
+
+
+def looks_of(design):
+    """How many entries a threshold by look needs, unless the first looks are too small."""
+    try:
+        return len(Design.parse(_without_none(design)).schedule())
+    except InputError:
+        return 1
+
+
+def policies(named, kind):
+    def thresholds(design):
+        count = looks_of(design)
+        by_look = [
+            table(**{key: st.lists(entries, min_size=count, max_size=count)})
+            for key, entries in ENTRIES.items()
+            if key != "successes" or kind == "binary"
+        ]
+        return st.booleans().flatmap(lambda listed: st.one_of(by_look) if listed else THRESHOLDS)
+
+    return table(**{name: thresholds(design) for name, design in named.items()})
+
+
+def designs(family, kind):
     allocation = ALLOCATIONS | st.none() if family == "allocated" else st.none()
     kinds = [
-        table(kind="fixed", n=SIZES, allocation=allocation),
+        table(kind="fixed", n=SIZES | one_of([6, 12], [4, 5, 25]), allocation=allocation),
+        table(kind="target", max_n=[8, 12], looks=st.none() | one_of(3), allocation=allocation),
         table(
             kind="target", max_n=SIZES, allocation=allocation, stop_at=rarely(one_of(8, 1.5)),
             looks=st.none() | one_of(2, 1, [2, 4]), min_n=rarely(one_of(2, 4)),
             futility=rarely(FUTILITY),
         ),
     ]  # fmt: skip
-    if family in ("binary", "beta"):
+    if family in ("normal", "survival", "drugs"):
+        kinds.append(table(kind="free", max_n=one_of(12, [8, 12]), looks=3))
+    if kind == "binary":
         kinds += [
             table(kind="free", max_n=SIZES),
             table(kind="inverse", max_n=SIZES, successes=one_of(1, 4)),
@@ -98,14 +157,14 @@ def _without_none(value):
 @st.composite
 def scenarios(draw, family):
     endpoint = draw(ENDPOINTS[family])
-    named = dict(zip("abc", draw(designs(family)), strict=False))
+    named = dict(zip("abc", draw(designs(family, endpoint["kind"])), strict=False))
     # Pilots and registries are refused with a prior, so most of the time they are left out there.
-    plain = not isinstance(endpoint["alternative"], dict) and family not in ("t", "allocated")
+    plain = not isinstance(endpoint.get("alternative"), dict) and family not in ("t", "allocated")
     seldom = rarely if plain else lambda strategy: rarely(rarely(strategy))
+    policy = policies(named, endpoint["kind"])
     regulator = table(
         kind=rarely(one_of("learning")),
-        policy=table(**dict.fromkeys(named, THRESHOLDS))
-        | one_of("naive", "ban", "uniform", "optimal"),
+        policy=policy | one_of("naive", "ban", "uniform", "optimal"),
         keeps_word=rarely(one_of(0, 0.5)),
         evidence=seldom(one_of("registered")),
     )
@@ -116,17 +175,31 @@ def scenarios(draw, family):
         patient_cost=COSTS,
         trial_cost=COSTS,
         learns_from=rarely(one_of("record", "peers")),
-        pilot=seldom(one_of(4)),
+        revenue=rarely(REVENUES),
+        pilot=seldom(one_of(4, math.inf)),
         attempts=rarely(one_of(3)),
         publishes=rarely(one_of("last")),
         lean=rarely(one_of(-1, 1)),
     )
     truth = table(share=one_of(0.3, 0, 1), effective=rarely(one_of(endpoint.get("null", 1))))
+    stakes, drugs = draw(STAKES), None
+    if family == "drugs":
+        del stakes["prior_effective"]
+        effects = mixtures(endpoint["kind"])
+        truth = table(effects=effects)
+        drugs = table(
+            effects=effects,
+            worthwhile=rarely(SPREADS[endpoint["kind"]][0]),
+            utility=one_of("fixed", "proportional"),
+        )
     scenario = table(
         rounds=one_of(5, 1),
         seed=st.integers(0, 2**40),
         endpoint=endpoint,
-        stakes=STAKES,
+        stakes=stakes,
+        drugs=drugs,
+        policies=rarely(table(named=policy)),
+        schedules=rarely(rarely(st.just(True))),
         truth=rarely(truth),
         designs=named,
         regulators=st.lists(regulator, min_size=1, max_size=2),

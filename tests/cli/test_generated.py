@@ -20,7 +20,19 @@ def is_chance(value):
 
 
 def largest_size(scenario):
-    return max(design.get("n") or design["max_n"] for design in scenario["designs"].values())
+    return max(design.size for design in read_scenario(scenario).designs.values())
+
+
+def most_trials(thresholds):
+    return max(each.get("trials", 1) if isinstance(each, dict) else 1 for each in thresholds)
+
+
+def has_proportional_utility(scenario):
+    return scenario.get("drugs", {}).get("utility") == "proportional"
+
+
+def is_possible_utility(value, scenario):
+    return math.isfinite(value) and (value <= 1 or has_proportional_utility(scenario))
 
 
 def check_solve(data, scenario):
@@ -28,20 +40,28 @@ def check_solve(data, scenario):
     for each in policies.values():
         assert is_chance(each["power"])
         assert is_chance(each["false_approval_rate"])
-        assert 0 <= each["patients"] <= largest_size(scenario) + ROUNDING
+        trials = most_trials(each["thresholds"].values())
+        assert 0 <= each["patients"] <= largest_size(scenario) * trials + ROUNDING
+        if data["ceiling"] is not None:
+            assert each["utility"] <= data["ceiling"] + 5 * each["utility_se"] + ROUNDING
+        if has_proportional_utility(scenario):
+            continue
         prior = read_scenario(scenario).effects().share_working  # a prior may include harm
         utility = prior * each["power"] - stakes.get("patient_cost", 0) * each["patients"]
         utility -= (1 - prior) * stakes["loss_ratio"] * each["false_approval_rate"]
         assert each["utility"] == pytest.approx(utility, abs=ROUNDING)
+    if "tailored" in policies:
+        for simpler in ("blind", "optimal"):
+            assert policies["tailored"]["utility"] >= policies[simpler]["utility"] - ROUNDING
     if data["exact"]:
-        rivals = ["uniform"] + ["naive", "ban"] * ("max_alpha" not in stakes)
+        rivals = ["uniform"] if "max_alpha" in stakes else ["uniform", "naive", "ban"]
         assert all(policies["optimal"]["utility"] >= policies[p]["utility"] - 1e-9 for p in rivals)
 
 
 def check_run(data, scenario):
     drugs = scenario["rounds"] * sum(sponsor["count"] for sponsor in scenario["sponsors"])
     assert data["summary"]["drugs"] == sum(row["drugs"] for row in data["choices"]) == drugs
-    assert -math.inf < data["summary"]["utility"] <= 1
+    assert is_possible_utility(data["summary"]["utility"], scenario)
     assert all(is_chance(row["belief"]) for row in data["calibration"])
 
 
@@ -56,21 +76,24 @@ def check_compare(data, scenario):
 def check_design(data, scenario):
     for each in data:
         assert all(map(is_chance, each["approval"]))
-        assert all(0 < n <= each["size"] + ROUNDING for n in each["expected_n"])
+        most_patients = each["size"] * most_trials([each["threshold"]])
+        assert all(0 < n <= most_patients + ROUNDING for n in each["expected_n"])
         assert [sum(row) for row in each["stopping"]] == pytest.approx([1, 1], abs=1e-5)
 
 
 def check_sweep(data, scenario):
     assert [row["error"] for row in data["points"] if row["error"]] == []
     assert {row["point"] for row in data["points"]} == {0, 1}
-    assert all(-math.inf < row["utility"] <= 1 for row in data["points"])
+    assert all(is_possible_utility(row["utility"], scenario) for row in data["points"])
 
 
 def check_assess(data, scenario):
-    prior = scenario["stakes"]["prior_effective"]
+    prior = scenario["stakes"].get("prior_effective", data["prior"])
     odds = math.exp(min(data["log_lr"], 500)) * prior / (1 - prior)
     if data["no_ratio"]:
         assert data["posterior"] is None
+    elif has_proportional_utility(scenario):  # the ratio is weighted by the stakes
+        assert is_chance(data["posterior"])
     elif data["prior"] == prior:
         assert data["posterior"] == pytest.approx(odds / (1 + odds))
     else:  # part of the alternative is harm
@@ -96,7 +119,7 @@ def check_command(regsim, command, scenario, draw):
     if command == "assess":
         arguments[1:] = "--scenario=s.toml", *draw(summaries(scenario["endpoint"]))
     elif command == "sweep":
-        exact = ["--exact"] * draw(st.booleans())
+        exact = ["--exact"] if draw(st.booleans()) else []
         arguments += "--vary=stakes.loss_ratio=1,3", "--workers=1", *exact
     if command in ("run", "compare", "sweep"):
         arguments += "--out=result", "--force"
