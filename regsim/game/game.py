@@ -42,7 +42,8 @@ class Response(NamedTuple):
 
     def total(self, by_action: Floats) -> float:
         """The sum over types of a quantity, at the actions that they take."""
-        return float(np.vdot(self.shares[:, :-1], by_action))
+        # Not a dot product: BLAS would wake its threads, which costs more than the sum.
+        return float(np.einsum("ta,ta", self.shares[:, :-1], by_action))
 
 
 def room_under(limit: float, alpha: Any) -> Any:

@@ -14,35 +14,48 @@ NO_TRIAL = -1
 
 
 @kernel
-def _best_action(payoffs: Floats, available: Bools, menu: Ints) -> int:
-    """The first action on the menu that is as good as the best."""
-    best = 0.0
-    for action in menu:
-        if action >= 0 and available[action]:
-            best = max(best, payoffs[action])
-    for action in menu:
-        if action >= 0 and available[action] and payoffs[action] >= best - INDIFFERENCE:
-            return action
-    return NO_TRIAL
+def _best_action(payoffs: Floats, available: Bools, row: int, menus: Ints, group: int) -> int:
+    """The first action on the group's menu that is as good as the best."""
+    best, chosen = 0.0, NO_TRIAL
+    for place in range(menus.shape[1]):
+        action = menus[group, place]
+        if action >= 0 and available[row, action]:
+            best = max(best, payoffs[row, action])
+    for place in range(menus.shape[1] - 1, -1, -1):
+        action = menus[group, place]
+        if action >= 0 and available[row, action] and payoffs[row, action] >= best - INDIFFERENCE:
+            chosen = action
+    return chosen
 
 
 @kernel
 def best_actions(payoffs: Floats, available: Bools, menus: Ints, groups: Ints) -> Ints:
     chosen = np.empty(len(payoffs), np.int64)
     for row in range(len(payoffs)):
-        chosen[row] = _best_action(payoffs[row], available[row], menus[groups[row]])
+        chosen[row] = _best_action(payoffs, available, row, menus, groups[row])
     return chosen
 
 
 @kernel
-def _best_between_nodes(point: float, payoffs: Floats, available: Bools, menu: Ints) -> int:
-    """The best action at a point from -1 to 1 in a panel, given the payoffs at its nodes."""
-    weights, interpolated = np.empty(len(POINTS)), np.zeros(payoffs.shape[1])
+def _best_between_nodes(
+    point: float, payoffs: Floats, available: Bools, menus: Ints, group: int,
+    weights: Floats, interpolated: Floats,
+) -> int:  # fmt: skip
+    """The best action at a point from -1 to 1 in a panel, given the payoffs at its nodes.
+
+    The last two are spare arrays, like `POINTS` and like `payoffs`.
+    """
     weigh_nodes(point, weights)
+    nearest = 0
     for node in range(len(POINTS)):
-        for action in range(len(interpolated)):
-            interpolated[action] += weights[node] * payoffs[node, action]
-    return _best_action(interpolated, available[weights.argmax()], menu)
+        if weights[node] > weights[nearest]:
+            nearest = node
+    for action in range(payoffs.shape[1]):
+        total = 0.0
+        for node in range(len(POINTS)):
+            total += weights[node] * payoffs[node, action]
+        interpolated[nearest, action] = total
+    return _best_action(interpolated, available, nearest, menus, group)
 
 
 @kernel
@@ -59,24 +72,25 @@ def _move_shares(shares: Floats, point: float, left: int, taken: int) -> None:
 
 @kernel
 def _split_panel(
-    shares: Floats, chosen: Ints, payoffs: Floats, available: Bools, menu: Ints
+    shares: Floats, chosen: Ints, payoffs: Floats, available: Bools, menus: Ints, group: int
 ) -> None:
     """Find by bisection each signal at which the choice changes, and share the nodes out."""
+    panel = payoffs, available, menus, group, np.empty(len(POINTS)), np.empty(payoffs.shape)
     start = -1.0
-    current = _best_between_nodes(start, payoffs, available, menu)
+    current = _best_between_nodes(start, *panel)
     shares[:] = 0.0
     shares[:, current] = 1.0
     for node in range(len(POINTS) + 1):
         if node < len(POINTS):
             end, at_end = POINTS[node], chosen[node]
         else:
-            end, at_end = 1.0, _best_between_nodes(1.0, payoffs, available, menu)
+            end, at_end = 1.0, _best_between_nodes(1.0, *panel)
         changes = 0
         while current != at_end:
             switch, following = end, at_end
-            while switch - start > 1e-10 and changes < len(menu):  # more changes would be rounding
+            while switch - start > 1e-10 and changes < menus.shape[1]:  # more would be rounding
                 middle = (start + switch) / 2
-                there = _best_between_nodes(middle, payoffs, available, menu)
+                there = _best_between_nodes(middle, *panel)
                 if there == current:
                     start = middle
                 else:
@@ -114,7 +128,7 @@ def _split_panels(
             if chosen[row] != chosen[first]:
                 _split_panel(
                     shares[first:last], chosen[first:last], payoffs[first:last],
-                    available[first:last], menus[groups[first]],
+                    available[first:last], menus, groups[first],
                 )  # fmt: skip
                 break
 

@@ -116,7 +116,7 @@ class Search:
         types = self._objective.game.types
         if not len(types.panels):
             return response.chosen.tobytes()
-        in_use = types.chance @ response.shares > 0.005
+        in_use = np.einsum("t,ta", types.chance, response.shares) > 0.005
         return response.chosen[~types.is_node].tobytes() + in_use.tobytes()
 
     def _most_promising(self) -> Pattern | None:

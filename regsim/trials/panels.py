@@ -20,10 +20,13 @@ def panel_nodes(edges: Floats) -> tuple[Floats, Floats]:
 @kernel
 def weigh_nodes(point: float, weights: Floats) -> None:
     """Fill in what each node's value counts for at a point from -1 to 1, by interpolation."""
+    total = 0.0
     for node in range(PANEL_SIZE):
         distance = point - POINTS[node]
         weights[node] = _BARYCENTRIC[node] / (distance if distance != 0 else 1e-200)
-    weights /= weights.sum()
+        total += weights[node]
+    for node in range(PANEL_SIZE):
+        weights[node] /= total
 
 
 @kernel
