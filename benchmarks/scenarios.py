@@ -4,24 +4,20 @@ Each figure is one call, after the kernels are loaded and with no evaluation kep
 """
 
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from rich.console import Console
 from rich.table import Column, Table
+from scoreboard import fresh_time
 
 import regsim as rs
-from regsim.game.steps import known_steps
 from regsim.scenario.bundled import bundled
 
 
 def seconds(job: Callable[[rs.Scenario], Any], scenario: rs.Scenario) -> str:
-    known_steps.cache_clear()
-    start = time.perf_counter()
-    job(scenario)
-    return f"{time.perf_counter() - start:.2f}"
+    return f"{fresh_time(partial(job, scenario)):.2f}"
 
 
 def row(scenario: rs.Scenario) -> list[str]:

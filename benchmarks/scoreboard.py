@@ -1,5 +1,6 @@
 """What the benchmarks share: clocks, and a table of figures against their targets."""
 
+import argparse
 import math
 import os
 import subprocess
@@ -31,15 +32,25 @@ def best_time(call: Callable[[], Any], repeats: int = 5) -> float:
     return min(timeit.repeat(call, "gc.enable()", number=1, repeat=repeats))
 
 
+def fresh_time(call: Callable[[], Any]) -> float:
+    """Seconds for one call, with no evaluation kept from an earlier one."""
+    from regsim.game.steps import known_steps  # here, as a child process inherits peak memory
+    from regsim.trials.kernels.straight import at_first_look
+
+    known_steps.cache_clear()
+    at_first_look.cache_clear()
+    return timeit.timeit(call, "gc.enable()", number=1)
+
+
 class Usage(NamedTuple):
     seconds: float
     megabytes: float
 
 
-def command(*arguments: object) -> Usage:
+def command(*arguments: object, **environment: str) -> Usage:
     """Run regsim as a whole process. The memory is the peak of its largest process."""
     start, words = time.perf_counter(), [sys.executable, "-m", "regsim", *map(str, arguments)]
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=os.environ | environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(words)}")
@@ -62,3 +73,12 @@ def report(figures: Iterable[Figure]) -> None:
         passed &= figure.met
     Console(width=max(110, Console().width)).print(table)
     sys.exit(0 if passed else 1)
+
+
+def report_parts(*parts: Callable[[], Iterable[Figure]]) -> None:
+    """Report those that the command line names, or all."""
+    names = [part.__name__ for part in parts]
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    chosen = parser.parse_args().only
+    report(figure for part in parts if part.__name__ in chosen for figure in part())

@@ -1,34 +1,39 @@
-"""A progress bar on standard error, which appears only when the work turns out to be long."""
+"""Progress on standard error, which appears only when the work turns out to be long."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from threading import Event, Thread
 from typing import Any
 
 from tqdm import tqdm
 
 
-def progress_bar(total: int | None, unit: str, shown: bool, done: int = 0) -> "tqdm[Any]":
-    return tqdm(
-        total=total, initial=done, unit=f" {unit}", disable=not shown, delay=2, mininterval=0.5,
-        leave=False,
-    )  # fmt: skip
-
-
 @contextmanager
-def time_shown(doing: str) -> Iterator[None]:
-    """The same for work that has no steps to count: the time so far."""
-    done = Event()
+def _shown(**options: Any) -> Iterator["tqdm[Any]"]:
+    """Its clock runs on through a long step."""
+    finished = Event()
+    with tqdm(delay=2, mininterval=0.5, miniters=0, smoothing=0, leave=False, **options) as bar:
 
-    def show() -> None:
-        with tqdm(desc=doing, bar_format="{desc} [{elapsed}]", delay=2, leave=False) as line:
-            while not done.wait(0.25):
-                line.update()
+        def keep_time() -> None:
+            while not finished.wait(0.25):
+                bar.update(0)
 
-    clock = Thread(target=show, daemon=True)
-    clock.start()
-    try:
-        yield
-    finally:
-        done.set()
-        clock.join()
+        clock = Thread(target=keep_time, daemon=True)
+        clock.start()
+        try:
+            yield bar
+        finally:
+            finished.set()
+            clock.join()
+
+
+def progress_bar(
+    total: int | None, unit: str, shown: bool, done: int = 0
+) -> "AbstractContextManager[tqdm[Any]]":
+    counted = "{n:,}{unit} [{elapsed}]" if total is None else None
+    return _shown(total=total, initial=done, unit=f" {unit}", disable=not shown, bar_format=counted)
+
+
+def time_shown(doing: str) -> "AbstractContextManager[tqdm[Any]]":
+    """For work that has no steps to count."""
+    return _shown(desc=doing, bar_format="{desc} [{elapsed}]")

@@ -2,9 +2,11 @@
 
 import io
 import os
+import pkgutil
 import re
 import subprocess
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -67,6 +69,29 @@ def test_progress_goes_to_stderr_with_the_time_left(regsim, line, monkeypatch):
     ended = regsim(*line.split(), "--set=rounds=3", "--json")
     assert ended.data["findings"]
     assert re.search(r"(\d+)/\1 \[\d\d:\d\d<\d\d:\d\d", ended.err)
+
+
+@pytest.mark.parametrize(
+    ("line", "slow", "shown"),
+    [
+        ("design mixed", "regsim.design", "Working out the designs [00:"),
+        ("assess --successes 38 --n 60 --scenario mixed", "regsim.assess", "Assessing [00:"),
+        ("solve mixed", "regsim.api.solving.solution", "0 policies tried [00:"),
+    ],
+)
+def test_a_long_step_shows_the_time_so_far(regsim, line, slow, shown, monkeypatch):
+    work = pkgutil.resolve_name(slow)
+
+    def slowly(*arguments, **options):
+        time.sleep(0.4)
+        return work(*arguments, **options)
+
+    def soon(**options):
+        return partial(tqdm, **options)(delay=0.1, mininterval=0)
+
+    monkeypatch.setattr(slow, slowly)
+    monkeypatch.setattr("regsim.results.progress.tqdm", soon)
+    assert shown in regsim(*line.split()).err
 
 
 @posix_only

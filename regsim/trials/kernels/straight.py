@@ -33,14 +33,14 @@ def approval_and_size(
     farthest = 2 * REACH * math.sqrt(information[-1])
     while farthest < height:  # heights share a pass, which need not cover those far above them
         farthest *= 2
-    ahead = _at_first_look(information.tobytes(), looks.tobytes(), closing, farthest)
+    ahead = at_first_look(information.tobytes(), looks.tobytes(), closing, farthest)
     left = float(looks[-1] - looks[0])
     approval, spared = _step_back(np.array([height]), information[0], closing, left, *ahead)
     return min(approval[0], 1.0), looks[-1] - spared[0]
 
 
 @lru_cache(maxsize=128)
-def _at_first_look(information: bytes, looks: bytes, closing: float, farthest: float) -> Prospects:
+def at_first_look(information: bytes, looks: bytes, closing: float, farthest: float) -> Prospects:
     sizes = np.frombuffer(looks, np.int64)
     return Prospects(*_backward(np.frombuffer(information).copy(), sizes, closing, farthest))
 
