@@ -9,6 +9,7 @@ from game.examples import mixed, quick, small_scenarios, solved
 from hypothesis import given
 
 import regsim as rs
+from regsim.views.solutions import solution_view
 from regsim.views.verdicts import headline
 
 
@@ -154,4 +155,5 @@ def test_the_papers_condition_says_when_it_does_not_settle_the_ban(name, warned)
     solution = rs.solve(rs.read_scenario(name, {"schedules": False}))
     assert solution.paper.condition_holds
     assert (solution.verdict.ban.answer == "pays") != warned
-    assert ("does not settle whether a ban pays" in str(solution)) == warned
+    text = " ".join(section.text for section in solution_view(solution))
+    assert ("does not settle whether a ban pays" in text) == warned
