@@ -12,14 +12,16 @@ from playwright.sync_api import expect, sync_playwright
 import regsim as rs
 
 HERE = Path(__file__).parent
-LAPTOP = {"width": 1366, "height": 800}
+LAPTOP = {"width": 1366, "height": 768}
 
 
 def draw_map() -> None:
     room, effect = "designs.target.max_n", "endpoint.alternative"
     labels = ("most patients in target (fixed has 60)", "cure rate if it works (useless: 0.5)")
     sizes = np.geomspace(61, 300, 20).round().astype(int)
-    points = rs.sweep("mixed", {room: sizes, effect: np.arange(53, 77) / 100}, exact=True)
+    points = rs.sweep(
+        "mixed", {room: sizes, effect: np.arange(53, 77) / 100}, exact=True, progress=False
+    )
     rs.plots.save(rs.plots.gain_map(points, room, effect, labels), HERE / "map.png")
 
 

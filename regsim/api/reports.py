@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -111,12 +111,21 @@ def _varied(sweep: dict[str, Any], scenario: dict[str, Any]) -> Section:
     times = "once" if sweep["replicates"] == 1 else f"{sweep['replicates']:,} times"
     how = "solved" if sweep["exact"] else f"simulated {times}"
     sentences = [f"Each combination was {how}, with everything else as in the scenario below."]
-    better = scenario["endpoint"].get("better")  # a folder of format 1 has none
-    if better and not {"endpoint", "endpoint.better", "endpoint.alternative"} & set(sweep["vary"]):
-        sentences.append(sides_text(better))
+    sentences += _on_the_better_side(sweep["vary"], scenario["endpoint"].get("better"))
     if "truth" in scenario or any(key.split(".")[0] == "truth" for key in sweep["vary"]):
         sentences.append(
             "Policies are chosen on what the players assume, but utilities are as drugs really "
             "behave, so the optimal policy can lose."
         )
     return Section("What was varied", rows, sentences, labels=2)
+
+
+def _on_the_better_side(vary: dict[str, Any], better: str | None) -> Iterator[str]:
+    """A folder of format 1 does not say, and a sweep may move the side."""
+    if better is None or "endpoint" in vary or "endpoint.better" in vary:
+        return
+    numbers = [each for each in vary.get("endpoint.alternative", ()) if not isinstance(each, dict)]
+    if numbers and better != "either":
+        yield "The better side of the null is that on which the alternative lies."
+    else:
+        yield sides_text(better)

@@ -107,11 +107,13 @@ def penalised(game: Game) -> int:
 
 def penalty_curve(game: Game, others: Thresholds, design: int) -> PenaltyCurve:
     point, decades = deterrence(game, others, design, tempted(game, design)), 4
-    if point is None or not 10**-0.3 < point / game.pw < 10**MOST_DECADES:
+    if point is None or not 10**-MOST_DECADES < point / game.pw < 10**MOST_DECADES:
         point, around_point = None, []
     else:
         decades = max(decades, math.ceil(math.log10(point / game.pw) + 0.1))
         around_point = [point * (1 - 1e-7), point * (1 + 1e-6)]
+        if point < game.pw / 2:  # costs deter even at P·W, so all that matters lies lower down
+            around_point += np.geomspace(point / 1000, point, 60, endpoint=False).tolist()
     ratios = np.sort([*game.pw * 10 ** (np.arange(-6, 81) * decades / 80), *around_point])
     utilities, shares = [], []
     for ratio in ratios.tolist():

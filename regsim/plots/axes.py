@@ -25,7 +25,7 @@ def is_scale(values: "pd.Index[Any]") -> bool:
 
 def lay_out(panel: Axes, axis: Literal["x", "y"], values: "pd.Index[Any]", label: str) -> Places:
     """Put the values along an axis: on a plain scale, a log scale, or one after another."""
-    panel.set(**{f"{axis}label": fitted(label, 36)})
+    panel.set(**{f"{axis}label": fitted(label, 44)})
     set_ticks = getattr(panel, f"set_{axis}ticks")
     if not is_scale(values):
         centres, shown = np.arange(len(values)), slice(None, None, -(-len(values) // MOST_TICKS))

@@ -23,6 +23,7 @@ from regsim.views.assessment_sentences import (
     value_text,
 )
 from regsim.views.assessments import assessment_view
+from regsim.views.glossary import GLOSSARY
 from regsim.views.sections import Section
 from regsim.views.wording import listed, percent, threshold_text
 
@@ -37,6 +38,7 @@ def assessment_page(found: Assessment) -> dict[str, Any]:
         del settings["endpoint"]["better"]
     if found.baseline:
         settings["endpoint"]["null"] = found.baseline
+    terms = ("design", "null", "threshold", "worthwhile" if found.drugs else "alternative")
     return {
         "title": found.title,
         "opening": [
@@ -46,7 +48,8 @@ def assessment_page(found: Assessment) -> dict[str, Any]:
             evidence,
         ],
         "caption": _caption(found),
-        "sections": [*rest, Section("Terms", sentences=list(_terms(found)))],
+        "sections": [*rest, Section("How to read the numbers", sentences=list(_terms(found)))],
+        "terms": {term: GLOSSARY[term] for term in terms},
         "scenario": tomli_w.dumps(settings),
     }
 
@@ -143,11 +146,6 @@ def _caption(found: Assessment) -> str:
 
 def _terms(found: Assessment) -> Iterator[str]:
     judgements = found.judgements
-    alternative = "" if found.drugs else ", and the alternative that of a drug that works"
-    yield (
-        f"The null is the effect of a useless drug{alternative}. A threshold is the evidence that "
-        "a regulator asks for, and a design is the rule by which a trial stops."
-    )
     if found.drugs:
         yield from _terms_of_drugs(found)
     elif not found.no_ratio:

@@ -243,7 +243,12 @@ def penalty(session: Session) -> Option:
         series.append(line(name, palette.GREY, points(curve.deterrence, heights), dashed=True))
     low, high = 10.0 ** np.floor(np.log10(curve.ratio[[0, -1]]) + np.array([0, 1]))
     asked = axis(f"threshold for {_short(curve.design)}", 26, "min", type="log", min=low, max=high)
-    return chart(series, asked, axis("utility per drug", 46, scale=True))
+    up = axis("utility per drug", 46, scale=True)
+    # The losses from a very low threshold must not flatten the part that matters.
+    floor = min(now, curve.utility.max() - 3 * session.game.effects.share_working)
+    if curve.utility.min() < floor < now:
+        up = axis("utility per drug", 46, "max", min=floor)
+    return chart(series, asked, up)
 
 
 def _short(name: str) -> str:

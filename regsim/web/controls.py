@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regsim.game.game import room_under
 from regsim.scenario.regulators import Committed
 from regsim.scenario.scenario import Scenario
 from regsim.trials.thresholds import ThresholdLike
@@ -113,19 +114,23 @@ def _shown(threshold: ThresholdLike) -> str:
 def _on_the_limit(session: Session, design: int, limit: float) -> str:
     alpha = session.alpha(design, session.announced[design])
     about = "" if session.game.actions[design].is_exact else "about "
-    side = "over" if alpha > limit + 1e-9 else "within"
+    side = "over" if room_under(limit, alpha) < 0 else "within"
     return f"Its alpha is {about}{percent(alpha)}, {side} the limit of {percent(limit)}."
 
 
 def _ratios(ratio: float, pw: float, deterrence: float | None) -> list[float]:
     """Round numbers around P·W, and then longer strides to beyond the point of deterrence."""
     centre = math.floor(math.log10(pw))
-    decades = range(min(centre, 0), max(centre, 0) + 4)
+    decades = range(min(centre, 0) - 1, max(centre, 0) + 4)
     stops = [number * 10.0**decade for decade in decades for number in ROUND_NUMBERS]
     if deterrence and stops[-1] < 2 * deterrence < math.inf:
         count = min(math.ceil(4 * math.log10(2 * deterrence / stops[-1])), 24)
         stops += np.geomspace(stops[-1], 2 * deterrence, count + 1).tolist()
     return sorted({ratio, pw, *(float(f"{stop:.2g}") for stop in stops)})
+
+
+def _number(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
 
 
 def _settings(scenario: Scenario, as_written: Scenario) -> list[Control]:
@@ -135,7 +140,7 @@ def _settings(scenario: Scenario, as_written: Scenario) -> list[Control]:
             "kind": "slider",
             "key": key,
             "label": setting.label,
-            "shown": f"{now[key].value:.6g}",
+            "shown": _number(now[key].value),
             "value": now[key].value,
             "stops": sorted({now[key].value, *setting.stops}),
             "help": setting.help,

@@ -64,12 +64,13 @@ EXPERIMENTS = {
         Step(
             "?scenario=phase-three&policy=two-trials",
             "Asking for two significant trials all but ends false approvals. But it keeps so many "
-            "good drugs out that you earn less.",
+            "good drugs out that you earn less. Play is noisy, so go by the line called exact.",
         ),
         Step(
             "?scenario=phase-three&policy=tailored",
-            "The tailored schedule asks much of a small trial and little of a large one. It earns "
-            "more than any constant ratios, though only by a few percent.",
+            "The tailored schedule takes some seconds to find. It asks much of a trial that stops "
+            "early, and little of one that runs to its end. It beats any constant ratios, though "
+            "only by a few percent.",
         ),
     ],
 }

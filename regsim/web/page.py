@@ -12,8 +12,8 @@ from regsim.web.controller import PACES, Controller, Request
 from regsim.web.echarts import as_json
 from regsim.web.experiments import EXPERIMENTS
 
-STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-STYLE += TEMPLATES.get_template("tables.css").render()
+STYLE = TEMPLATES.get_template("tables.css").render()
+STYLE += Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 OPENING = {
     "controls": "null",
     "board": "null",

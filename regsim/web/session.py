@@ -9,7 +9,7 @@ import numpy as np
 
 from regsim.errors import InputError
 from regsim.game.deterrence import PenaltyCurve, deterrence, penalised, penalty_curve, tempted
-from regsim.game.game import Game
+from regsim.game.game import Game, room_under
 from regsim.game.objective import SEARCH_SAMPLE
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.policies import Policies
@@ -219,11 +219,14 @@ class Session:
         game, others = self.game, replaced(self.policy, self.focus, math.inf)
         if others != self._penalty_at:
             curve, limit = penalty_curve(game, others, self.focus), game.scenario.stakes.max_alpha
-            within = [not limit or self.alpha(self.focus, r) <= limit for r in curve.ratio.tolist()]
+            within = np.full(len(curve.ratio), True)
+            if limit:
+                alphas = np.array([self.alpha(self.focus, ratio) for ratio in curve.ratio.tolist()])
+                within = room_under(limit, alphas) >= 0
             point = curve.deterrence or deterrence(
                 game, others, self.focus, tempted(game, self.focus)
             )
-            self._penalty_at, self._penalty = others, Penalty(curve, point, np.array(within))
+            self._penalty_at, self._penalty = others, Penalty(curve, point, within)
         return self._penalty
 
     def record(self) -> Record:

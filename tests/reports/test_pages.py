@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 import regsim as rs
+from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
+from regsim.views.sections import Section
 
 ROOM, LOSS = "designs.target.max_n", "stakes.loss_ratio"
 MARKUP = '<script>alert("x")</script> & $\\oops$'
@@ -82,6 +84,11 @@ def test_names_stay_text(tmp_path):
     assert "script" not in [tag for tag, _ in page.tags]
     assert page.text_of("title") == page.text_of("h1") == [MARKUP]
     assert MARKUP in page.text_of("td")
+
+
+def test_a_heading_may_fold_at_its_dots_and_stays_text():
+    html = TEMPLATES.get_template("section.html").render(section=Section("", [{"<b>.n": "1"}]))
+    assert "&lt;b&gt;.<wbr>n" in html
 
 
 def test_a_simulated_sweep_over_words_shows_each_value_with_errors(tmp_path):

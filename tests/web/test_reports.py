@@ -10,7 +10,8 @@ WIDEST = "cells => Math.max(...cells.map(each => each.getBoundingClientRect().ri
 BROKEN_WORDS = """cells => cells.filter(cell => {
     const range = document.createRange();
     range.selectNodeContents(cell);
-    return range.getClientRects().length > cell.textContent.split(/[ -]/).length;
+    const lines = new Set([...range.getClientRects()].map(box => box.bottom));
+    return lines.size > cell.textContent.split(/[ .-]/).length;
 }).map(cell => cell.textContent)"""
 
 

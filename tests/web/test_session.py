@@ -89,6 +89,13 @@ def test_the_end_of_the_slider_deters(name, fixed):
     assert "target" not in session.expected.responses["selfish"]
 
 
+def test_the_curve_reaches_the_optimum_where_costs_deter_even_at_pw():
+    session = played("tetenov", 0)
+    curve = session.penalty.curve
+    assert curve.ratio[0] < session.policy[0] < curve.deterrence < session.game.pw
+    assert curve.utility.max() == pytest.approx(session.expected.utility, rel=0.02)
+
+
 def test_the_first_round_draws_a_point():
     assert series(played("mixed", 1), "utility")["as played"]["symbol"] != "none"
 
