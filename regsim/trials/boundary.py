@@ -29,7 +29,7 @@ class Region(NamedTuple):
         return cls(-cuts, cuts) if sides == 2 else cls.above(cuts)
 
     def holds(self, look: Ints, statistic: Floats) -> Bools:
-        return (statistic < self.lower[look]) | (statistic >= self.upper[look])
+        return (statistic < self.lower.take(look)) | (statistic >= self.upper.take(look))
 
     def relabel(self, boundary: "Boundary", table: Labels) -> "Boundary":
         """`boundary` with new labels, which `table` gives by [outside or within][old label]."""

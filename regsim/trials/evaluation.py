@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regsim.trials.arrays import Floats, Ints, kernel
+from regsim.trials.arrays import Bools, Floats, Ints, kernel
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
@@ -176,10 +176,18 @@ def _sampled(
         # Each truth gets trials of its own, so that their errors are independent.
         numbers = range(row * sampling.trials, (row + 1) * sampling.trials)
         for look, statistic in sampler(trial, boundary, truth, numbers, sampling.seed, lean):
-            approved = look[trial.approves(applied, look, statistic)]
-            stopping[row] += np.bincount(look, minlength=looks) / sampling.trials
-            approving[row] += np.bincount(approved, minlength=looks) / sampling.trials
-    return stopping, approving
+            _count(stopping[row], approving[row], look, trial.approves(applied, look, statistic))
+    return stopping / sampling.trials, approving / sampling.trials
+
+
+@kernel
+def _count(stopping: Floats, approving: Floats, look: Ints, approved: Bools) -> None:
+    counts = np.zeros((len(stopping), 2), np.int64)  # by [look][lost or won]
+    for trial in range(len(look)):
+        counts[look[trial], 1 if approved[trial] else 0] += 1
+    for i in range(len(stopping)):
+        stopping[i] += counts[i, 0] + counts[i, 1]
+        approving[i] += counts[i, 1]
 
 
 def by_shortcut(

@@ -9,6 +9,7 @@ import scipy
 
 from regsim.errors import InputError
 from regsim.trials.alpha_rules import AlphaRule
+from regsim.trials.cores import on_all_cores
 from regsim.trials.designs import Design
 from regsim.trials.evaluation import DEFAULT_SAMPLING, characteristics
 from regsim.trials.futility import FewSuccesses
@@ -17,6 +18,7 @@ from regsim.trials.thresholds import Successes, ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
 
 MOST_LOOKS_TRIED = 5_000
+_SIZES_AT_ONCE = 16
 
 
 class PowerCurve:
@@ -130,10 +132,14 @@ class PowerCurve:
         assert trial is not None
         height = 1.5 / trial.statistic.count_spread(start)
         length = 1 / min(trial.endpoint.null, 1 - trial.endpoint.null)
-        for distance in range(1, math.ceil(10 * start**0.5 + 20 + 3 * length)):
-            if (size := start + step * distance) < 1 or (step > 0 and self._too_large(size)):
-                return
-            yield size
-            excess = scipy.special.ndtri(self.power(size)) - scipy.special.ndtri(goal)
-            if step * excess > height and self.power(size) > 0:
-                return
+        reach = math.ceil(10 * start**0.5 + 20 + 3 * length)
+        sizes = range(start + step, max(start + step * reach, 0), step)
+        for first in range(0, len(sizes), _SIZES_AT_ONCE):
+            some = sizes[first : first + _SIZES_AT_ONCE]
+            for size, power in zip(some, list(on_all_cores(self.power, some)), strict=True):
+                if step > 0 and self._too_large(size):
+                    return
+                yield size
+                excess = scipy.special.ndtri(power) - scipy.special.ndtri(goal)
+                if step * excess > height and power > 0:
+                    return

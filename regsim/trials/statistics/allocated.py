@@ -57,6 +57,7 @@ class Allocated(Scores):
         self._hidden = min(endpoint.hidden / residual, 1.0)
         self._settings = allocation.settings(self.hypothesis)
         self._laws: dict[bytes, Floats] = {}
+        self._information_laws: dict[int, tuple[Floats, Floats]] = {}
 
     # As its own Scale: a drug's drift is its strength, and the information is the planned V.
 
@@ -102,7 +103,12 @@ class Allocated(Scores):
 
     def _information_law(self, looks: Ints) -> tuple[Floats, Floats]:
         """The values of V at a single look, and their chances."""
-        n, chances = looks[0], self._treated(looks)
+        if (n := int(looks[0])) not in self._information_laws:
+            self._information_laws[n] = self._law_given(n, self._treated(looks))
+        return self._information_laws[n]
+
+    def _law_given(self, n: int, chances: Floats) -> tuple[Floats, Floats]:
+        """The same, from the chance of each number treated."""
         treated = np.flatnonzero(chances)
         values, chances = self.hypothesis.effect**2 * treated * (n - treated) / n, chances[treated]
         if not self.covariates:
