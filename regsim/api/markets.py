@@ -1,6 +1,5 @@
 """The market as a Mesa user expects it: made from a scenario, with a DataCollector and a result."""
 
-from collections import deque
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -37,6 +36,8 @@ class Market(MarketModel):
     but `step` can go on.
     """
 
+    keeps_rounds = True
+
     def __init__(
         self,
         source: ScenarioLike,  # Mesa 3.5 would pass its own object to one called `scenario`
@@ -49,7 +50,6 @@ class Market(MarketModel):
         changes = {key: value for key, value in given.items() if value is not None}
         scenario = read_scenario(source, changes)
         super().__init__(Policies(Game(scenario)))
-        self.rounds = deque()
         self._utility = Mean()
         self.totals: dict[str, float] = {}
         """The latest round's row in the DataCollector."""
@@ -108,7 +108,7 @@ class Market(MarketModel):
         """The tables of `run`, for the rounds so far. With `out`, also save them there."""
         if not self.rounds:
             raise InputError("no round has been played yet; call `step` first")
-        scenario, rounds = self.policies.game.scenario, list(self.rounds)
+        scenario, rounds = self.policies.game.scenario, self.rounds
         length = stretch_length(scenario.sponsor_count)
         stretches = (
             Log(self.cast, rounds[start : start + length])

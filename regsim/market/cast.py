@@ -91,13 +91,18 @@ class Cast:
                 return group
         index = self.place("sponsors", kind)
         stem = kind.kind if agent_class is self._sponsor_class else agent_class.__name__
-        name = unused(stem, [group.name for group in self.groups])
+        name = _unused(stem, [group.name for group in self.groups])
         self.groups.append(Group(index, name, kind, agent_class, kind.learner))
         return self.groups[index]
 
-    def place(self, players: str, kind: Any, index: int | None = None) -> int:
-        """Check a kind against the scenario, and list it among `players`: by default, last."""
+    def place(self, players: str, kind: Any, index: int | None = None, name: str = "") -> int:
+        """Check a kind against the scenario, and list it among `players`: by default, last.
+
+        `name` is for a kind that has none.
+        """
         kinds = list(getattr(self.scenario, players))
+        if name and not kind.name:
+            kind = kind.but(name=_unused(name, [each.name for each in kinds]))
         if index is None:
             index = len(kinds)
         if index == len(kinds) or kinds[index] is not kind:
@@ -106,7 +111,7 @@ class Cast:
         return index
 
 
-def unused(stem: str, names: Collection[str]) -> str:
+def _unused(stem: str, names: Collection[str]) -> str:
     """`stem`, with a number if that is taken."""
     if stem not in names:
         return stem

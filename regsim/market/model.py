@@ -1,21 +1,19 @@
 """The Mesa model. `MarketModel.step` is the order of play."""
 
 import gc
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import mesa
 import numpy as np
 
-from regsim.errors import InputError
 from regsim.game.actions import Plan
 from regsim.game.game import Game
 from regsim.game.policies import Policies
 from regsim.game.response import NO_TRIAL
 from regsim.game.signals import Place
+from regsim.market.asking import ChoiceDraws, ask
 from regsim.market.cast import Cast
 from regsim.market.draws import Draws, Intake
 from regsim.market.firms import census, close_and_replace
@@ -27,9 +25,9 @@ from regsim.market.roster import Roster
 from regsim.market.rounds import Batch, Round
 from regsim.market.sponsors import SponsorAgent
 from regsim.market.valuations import VALUATIONS, Valuation
-from regsim.scenario.learning import DRAWS, Source
-from regsim.scenario.offers import Offers
+from regsim.scenario.learning import Source
 from regsim.scenario.policies import Policy, Thresholds
+from regsim.scenario.readers import Literature
 from regsim.trials.arrays import Ints
 from regsim.trials.randomness import Purpose
 
@@ -37,13 +35,15 @@ from regsim.trials.randomness import Purpose
 class MarketModel(mesa.Model):
     """Plays a scenario round by round. `policy`, if given, replaces the first regulator's."""
 
+    keeps_rounds = False
+    """Whether `rounds` holds every finished round, and not just the latest."""
+
     def __init__(self, policies: Policies, policy: Policy | Thresholds | None = None) -> None:
         scenario = policies.game.scenario
         super().__init__(rng=scenario.seed)
         self.policies, self.cast = policies, Cast(policies.game, SponsorAgent)
         self.draws = Draws(self.game)
-        self.rounds: deque[Round] = deque(maxlen=1)
-        """The finished rounds that it keeps."""
+        self.rounds: list[Round] = []
         self._next_id = 0
         self._roster: Roster | None = None
         self._closed: list[SponsorAgent] = []
@@ -67,6 +67,8 @@ class MarketModel(mesa.Model):
             self.regulators[0].adopt(policy)
 
     def step(self) -> None:
+        # A round that an agent's error cut short is played again.
+        self.steps = self.rounds[-1].number + 1 if self.rounds else 1
         roster = self.roster
         self._allow_for_new_kinds()
 
@@ -95,37 +97,19 @@ class MarketModel(mesa.Model):
             attempt += 1
 
         # Sponsors publish, and readers read.
+        published = None
         if roster.readers:
             published = literature(round)
-        for reader in roster.readers:
-            round.readings[reader.index] = reader.read_round(published, round)
+            round.readings = {r.index: r.read_round(published, round) for r in roster.readers}
 
         # Sponsors pay for their trials, and approved drugs sell.
-        if roster.funded.sponsors:
-            profits = (round.sales - round.cost)[roster.funded.rows]
-            for sponsor, profit in zip(roster.funded.sponsors, profits.tolist(), strict=True):
-                sponsor.book(profit)
+        self._settle(roster, round)
 
-        # Everyone learns.
-        for regulator in roster.regulators:
-            regulator.close_round(round)
-        for reader in roster.readers:
-            reader.close_round(published, round)
-        for valuation in self._valuations.values():
-            valuation.learn(round)
-        if roster.learning.sponsors:
-            outcomes = round.outcomes(roster.learning.rows)
-            for sponsor, outcome in zip(roster.learning.sponsors, outcomes, strict=True):
-                sponsor.learner.learn(sponsor, outcome)
-                sponsor.learn(outcome)
-
-        # Firms close, and others enter.
-        turnover = self.game.scenario.market.turnover
-        self._closed += close_and_replace(self.roster, turnover, self.draws, self.steps)
-        round.census = census(self.roster, self._counted)
-        self._counted = self.roster.seats
-        self.drugs += len(round.seats)
-        self.rounds.append(round)
+        # Everyone learns. Then firms close and others enter, even if someone's learning failed.
+        try:
+            self._learn(roster, round, published)
+        finally:
+            self._turn_over(round)
 
     def _choices(
         self, roster: Roster, announcements: dict[int, Thresholds], intake: Intake,
@@ -133,15 +117,14 @@ class MarketModel(mesa.Model):
     ) -> Ints:  # fmt: skip
         self._announce(roster, announcements)
         chances = self.draws.chances(Purpose.CHOICE, self.steps, roster.seats.keys)
-        draws = (chances * DRAWS).astype(np.int64)
-        self.choice_draws = _BySeat(roster.seats.keys, draws)
+        self.choice_draws = ChoiceDraws(roster.seats.keys, chances)
         choices = np.full(len(roster.seats), NO_TRIAL)
         for source, (rows, sponsors) in roster.by_source.items():
             own_place = place and Place(place.rows[rows], place.weights[rows])
             offers, best = self._valuations[source].deal(
-                self.steps, intake.sponsor_type[rows], own_place, draws[rows]
+                self.steps, intake.sponsor_type[rows], own_place, self.choice_draws.by_row[rows]
             )
-            choices[rows] = _ask(sponsors, offers, best)
+            choices[rows] = ask(sponsors, offers, best)
         return choices
 
     def _announce(self, roster: Roster, announcements: dict[int, Thresholds]) -> None:
@@ -172,6 +155,36 @@ class MarketModel(mesa.Model):
                 game, regulator, design, Plan(goal, size, rule), attempt, repeat, sponsors, keys,
                 round.intake.effect[sponsors], carried, head_starts,
             )  # fmt: skip
+
+    def _settle(self, roster: Roster, round: Round) -> None:
+        if roster.funded.sponsors:
+            profits = (round.sales - round.cost)[roster.funded.rows]
+            for sponsor, profit in zip(roster.funded.sponsors, profits.tolist(), strict=True):
+                sponsor.book(profit)
+        self.drugs += len(round.seats)
+        if not self.keeps_rounds:
+            self.rounds.clear()
+        self.rounds.append(round)
+
+    def _learn(self, roster: Roster, round: Round, published: Literature | None) -> None:
+        for regulator in roster.regulators:
+            regulator.close_round(round)
+        if published is not None:
+            for reader in roster.readers:
+                reader.close_round(published, round)
+        for valuation in self._valuations.values():
+            valuation.learn(round)
+        if roster.learning.sponsors:
+            outcomes = round.outcomes(roster.learning.rows)
+            for sponsor, outcome in zip(roster.learning.sponsors, outcomes, strict=True):
+                sponsor.learner.learn(sponsor, outcome)
+                sponsor.learn(outcome)
+
+    def _turn_over(self, round: Round) -> None:
+        turnover = self.game.scenario.market.turnover
+        self._closed += close_and_replace(self.roster, turnover, self.draws, round.number)
+        roster = self.roster
+        round.census, self._counted = census(roster, self._counted), roster.seats
 
     # Who plays
 
@@ -232,38 +245,6 @@ class MarketModel(mesa.Model):
 
 
 _MESA_COUNTERS = getattr(mesa.Agent, "_ids", {})
-
-
-def _ask(sponsors: list[SponsorAgent], offered: list[Offers], best: Ints) -> Ints:
-    """Each sponsor's choice."""
-    choices = best.copy()
-    for row, sponsor, offers in zip(range(len(best)), sponsors, offered, strict=True):
-        sponsor.drug = drug = offers.drug
-        offer = sponsor.choose(drug, offers)
-        if offer is offers.best:
-            pass
-        elif offer is None:
-            choices[row] = NO_TRIAL
-        elif offer in offers:
-            choices[row] = offer.option
-        else:
-            raise InputError(
-                f"{type(sponsor).__name__}.choose: must return one of its offers, or None for no "
-                f"trial, not {offer!r}"
-            )
-        sponsor.offer = offer
-    return choices
-
-
-class _BySeat:
-    """Numbers by the key of a seat. Most rounds never ask for one."""
-
-    def __init__(self, keys: Ints, values: Ints) -> None:
-        self._keys, self._values = keys, values
-
-    @cached_property
-    def table(self) -> dict[int, int]:
-        return dict(zip(self._keys.tolist(), self._values.tolist(), strict=True))
 
 
 @contextmanager

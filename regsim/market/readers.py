@@ -6,7 +6,6 @@ import mesa
 import numpy as np
 
 from regsim.errors import InputError
-from regsim.market.cast import unused
 from regsim.market.rounds import Round
 from regsim.scenario.readers import Bayesian, Literature, Reader, Reading
 from regsim.scenario.sponsors import MOST_ATTEMPTS
@@ -35,10 +34,7 @@ class ReaderAgent(mesa.Agent):
     ) -> None:  # fmt: skip
         """`index` is its place among the scenario's readers, if it is one of them."""
         kind = Reader.parse(kind or Bayesian(), "kind")
-        if not kind.name and type(self) is not ReaderAgent:
-            taken = [each.name for each in model.cast.scenario.readers]
-            kind = kind.but(name=unused(type(self).__name__, taken))
-        self.index = model.cast.place("readers", kind, index)
+        self.index = model.cast.place("readers", kind, index, _subclass_name(self))
         super().__init__(model)
         self.start_afresh()
 
@@ -55,9 +51,11 @@ class ReaderAgent(mesa.Agent):
 
     @kind.setter
     def kind(self, kind: Reader | dict[str, Any]) -> None:
-        before, kind = self.kind, Reader.parse(kind, "kind")
-        self.model.cast.place("readers", kind.but(name=kind.name or before.name), self.index)
-        if type(kind) is not type(before):
+        before, kind, cast = self.kind, Reader.parse(kind, "kind"), self.model.cast
+        if type(kind) is type(before):
+            cast.place("readers", kind.but(name=kind.name or before.name), self.index)
+        else:  # the tables list it as a new reader
+            self.index = cast.place("readers", kind, None, _subclass_name(self))
             self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -95,6 +93,10 @@ class ReaderAgent(mesa.Agent):
             publications = _publications(literature, round)
             for publication, works in zip(publications, effective.tolist(), strict=True):
                 self.learn(publication, works)
+
+
+def _subclass_name(agent: ReaderAgent) -> str:
+    return "" if type(agent) is ReaderAgent else type(agent).__name__
 
 
 def _publications(literature: Literature, round: Round) -> list[Publication]:

@@ -6,7 +6,6 @@ import mesa
 import numpy as np
 
 from regsim.errors import InputError
-from regsim.market.cast import unused
 from regsim.market.rounds import Batch, Round
 from regsim.scenario.policies import Policy, Thresholds
 from regsim.scenario.regulators import Committed, Regulator
@@ -39,10 +38,8 @@ class RegulatorAgent(mesa.Agent):
     ) -> None:  # fmt: skip
         """`index` is its place among the scenario's regulators, if it is one of them."""
         kind = Regulator.parse(kind or Committed(), "kind")
-        if not kind.name and type(self) is not RegulatorAgent:
-            taken = [each.name for each in model.cast.scenario.regulators]
-            kind = kind.but(name=unused(type(self).__name__, taken))
-        self.index = model.cast.place("regulators", kind, index)
+        name = "" if type(self) is RegulatorAgent else type(self).__name__
+        self.index = model.cast.place("regulators", kind, index, name)
         super().__init__(model)
         self.start_afresh()
         self._checked: tuple[Policy, Thresholds] | None = None

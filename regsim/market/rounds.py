@@ -178,32 +178,32 @@ class Round:
             self.sold[rows], effective, magnitude, self.patients[rows], self.trials[rows]
         )
 
-    @cached_property
-    def _payoffs(self) -> Floats:
-        """Each drug's worth to its own sponsor."""
-        payoffs, stakes = np.empty(len(self.choices)), self.game.scenario.stakes
-        for kind, rows in zip(self.seats.kinds, self.seats.members, strict=True):
-            payoffs[rows] = self.worth(kind.net_payoff(stakes, self.intake.revenue[rows]), rows)
-        return payoffs
-
     def outcomes(self, rows: Ints) -> list[DrugOutcome]:
         """What these seats' sponsors get to know."""
-        options, choices = self.options, self.choices[rows]
-        regulators = [regulator.name for regulator in self.game.scenario.regulators]
-        effective = self.intake.effective[rows].astype(object)
-        effective[choices == NO_TRIAL] = None
-        columns = (
-            np.full(len(rows), self.number),
+        return list(map(DrugOutcome, *(column[rows].tolist() for column in self._outcome_columns)))
+
+    def outcome(self, row: int) -> DrugOutcome:
+        return DrugOutcome._make(column.item(row) for column in self._outcome_columns)
+
+    @cached_property
+    def _outcome_columns(self) -> tuple[np.ndarray, ...]:
+        scenario, options, choices = self.game.scenario, self.options, self.choices
+        payoffs = np.empty(len(choices))
+        for kind, rows in zip(self.seats.kinds, self.seats.members, strict=True):
+            payoff = kind.net_payoff(scenario.stakes, self.intake.revenue[rows])
+            payoffs[rows] = self.worth(payoff, rows)
+        regulators = [regulator.name for regulator in scenario.regulators]
+        return (
+            np.broadcast_to(self.number, len(choices)),
             np.array([*regulators, None])[options.regulator[choices]],
             np.array([*self.game.names, None])[options.design[choices]],
             options.size[choices],
-            self.trials[rows],
-            self.patients[rows],
-            self.approved[rows],
-            effective,
-            self.intake.revenue[rows],
-            self.sales[rows],
-            self.cost[rows],
-            self._payoffs[rows],
+            self.trials,
+            self.patients,
+            self.approved,
+            np.where(choices == NO_TRIAL, np.array(None), self.intake.effective),
+            self.intake.revenue,
+            self.sales,
+            self.cost,
+            payoffs,
         )
-        return list(map(DrugOutcome, *(column.tolist() for column in columns)))

@@ -53,7 +53,9 @@ class Seats:
     def trial_cost(self) -> Floats:
         return self.by_seat([kind.trial_cost for kind in self.kinds])
 
-    def rows_of(self, key: int, sponsor_id: int) -> Ints:
-        """One sponsor's row, or none if it had no seat."""
-        rows = np.arange(self.keys.searchsorted(key), self.keys.searchsorted(key, "right"))
-        return rows[self.taken[rows] & (self.sponsor_ids[rows] == sponsor_id)]
+    def row_of(self, key: int, sponsor_id: int) -> int | None:
+        """A sponsor's row, if it had this seat."""
+        row = int(self.keys.searchsorted(key))
+        if row < len(self) and self.taken[row] and self.sponsor_ids[row] == sponsor_id:
+            return row
+        return None

@@ -4,7 +4,7 @@ from typing import Any
 
 import mesa
 
-from regsim.errors import naming
+from regsim.errors import InputError, naming
 from regsim.scenario.offers import Drug, DrugOutcome, Offer, Offers
 from regsim.scenario.sponsors import Sponsor
 from regsim.trials.schema import number
@@ -28,6 +28,7 @@ class SponsorAgent(mesa.Agent):
         group = self.group
         self.learner, self._founded = group.learner, self.model.steps
         self._capital = group.kind.capital
+        self._history: list[DrugOutcome] | None = None
         self.experience = group.learner.experience()
         """What its way of learning has made of its own drugs."""
         self.drug: Drug | None = None
@@ -75,11 +76,15 @@ class SponsorAgent(mesa.Agent):
     @property
     def history(self) -> list[DrugOutcome]:
         """What came of each of its drugs."""
-        return [
-            outcome
-            for round in self.model.rounds
-            for outcome in round.outcomes(round.seats.rows_of(self.seat, self.unique_id))
-        ]
+        if not self.model.keeps_rounds:
+            raise InputError("history: only a Market keeps it; use the sponsor's `experience`")
+        if self._history is None:  # it is read off the market's record, and only if it is wanted
+            self._history = []
+        known = self._history[-1].round if self._history else 0
+        for round in self.model.rounds[known:]:
+            if (row := round.seats.row_of(self.seat, self.unique_id)) is not None:
+                self._history.append(round.outcome(row))
+        return self._history
 
     @property
     def is_new(self) -> bool:
@@ -89,4 +94,4 @@ class SponsorAgent(mesa.Agent):
     @property
     def draw(self) -> int:
         """A random whole number below 2**30, its own for this round, whoever else plays."""
-        return self.model.choice_draws.table[self.seat]
+        return self.model.choice_draws.by_seat[self.seat]

@@ -22,3 +22,9 @@ def target_share(trials, after):
     """The share of target trials among the selfish sponsors', in the rounds after one."""
     late = trials[(trials["round"] > after) & (trials.sponsor_kind == "selfish")]
     return (late.design == "target").mean()
+
+
+def stepped(market, rounds):
+    for _ in range(rounds):
+        market.step()
+    return market
