@@ -1,7 +1,6 @@
 """Every kind of player that has been in a market, and the game that they make together."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from regsim.game.game import Game
 from regsim.game.response import NO_TRIAL
-from regsim.scenario.learning import Learner
 from regsim.scenario.sponsors import Sponsor
 
 
@@ -44,17 +42,15 @@ class Options:
         """By [design][sponsor type], the stopping rule with which it is run."""
 
 
-@dataclass(eq=False)
 class Group:
     """The sponsors of one kind and one class of agent."""
 
-    index: int
-    name: str
-    kind: Sponsor
-    agent_class: Any
-    learner: Learner
-    joined: int = 0
-    """How many have ever been founded in it."""
+    def __init__(self, index: int, name: str, kind: Sponsor, agent_class: Any) -> None:
+        self.index, self.name, self.kind, self.agent_class = index, name, kind, agent_class
+        self.learner = kind.learner
+        self.choose = self.learner.choose  # looking it up on a Pydantic model is slow
+        self.joined = 0
+        """How many have ever been founded in it."""
 
 
 class Cast:
@@ -66,7 +62,7 @@ class Cast:
         self._sponsor_class = sponsor_class
         # Each gets its own copy of its kind, by which two groups that are alike are told apart.
         self.groups = [
-            Group(index, name, kind.model_copy(), sponsor_class, kind.learner)
+            Group(index, name, kind.model_copy(), sponsor_class)
             for index, (name, kind) in enumerate(
                 zip(scenario.group_names(), scenario.sponsors, strict=True)
             )
@@ -92,7 +88,7 @@ class Cast:
         index = self.place("sponsors", kind)
         stem = kind.kind if agent_class is self._sponsor_class else agent_class.__name__
         name = _unused(stem, [group.name for group in self.groups])
-        self.groups.append(Group(index, name, kind, agent_class, kind.learner))
+        self.groups.append(Group(index, name, kind, agent_class))
         return self.groups[index]
 
     def place(self, players: str, kind: Any, index: int | None = None, name: str = "") -> int:

@@ -155,7 +155,10 @@ class Log:
         columns = np.array(listed).reshape(-1, 4).T
         round, regulator, design = columns[:3].astype(np.int64)
 
-        def total(values: Any, dtype: type = np.int64) -> Any:
+        approved = np.flatnonzero(self.approved)
+        false = approved[~self.effective[approved]]
+
+        def total(cells: Ints, values: Any = None, dtype: type = np.int64) -> Any:
             totals = np.bincount(cells, values, np.prod(shape)).reshape(shape)
             return totals[round, regulator, design].astype(dtype)
 
@@ -165,11 +168,11 @@ class Log:
                 "regulator": named(regulator, self._regulator_names),
                 "design": named(design, self.game.names),
                 "announced": columns[3],
-                "trials": total(self.trial_counts),
-                "approvals": total(self.approved),
-                "false_approvals": total(self.approved & ~self.effective),
-                "patients": total(self.patients),
-                "regulator_utility": total(self.utility, float),
+                "trials": total(cells, self.trial_counts),
+                "approvals": total(cells[approved]),
+                "false_approvals": total(cells[false]),
+                "patients": total(cells, self.patients),
+                "regulator_utility": total(cells, self.utility, float),
             }
         )
 
@@ -209,7 +212,7 @@ class Log:
 
 def stretch_length(sponsors: int) -> int:
     """So many rounds are small enough to hold in memory, and enough to tabulate in bulk."""
-    return min(max(100_000 // sponsors, 1), 250)
+    return min(max(50_000 // sponsors, 1), 250)
 
 
 def play(market: MarketModel, rounds: int) -> Iterator[Log]:

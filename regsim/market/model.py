@@ -177,13 +177,15 @@ class MarketModel(mesa.Model):
         if roster.learning.sponsors:
             outcomes = round.outcomes(roster.learning.rows)
             for sponsor, outcome in zip(roster.learning.sponsors, outcomes, strict=True):
-                sponsor.learner.learn(sponsor, outcome)
+                sponsor.group.learner.learn(sponsor, outcome)
                 sponsor.learn(outcome)
 
     def _turn_over(self, round: Round) -> None:
         turnover = self.game.scenario.market.turnover
-        self._closed += close_and_replace(self.roster, turnover, self.draws, round.number)
         roster = self.roster
+        if turnover is not None or roster.funded.sponsors:
+            self._closed += close_and_replace(roster, turnover, self.draws, round.number)
+            roster = self.roster
         round.census, self._counted = census(roster, self._counted), roster.seats
 
     # Who plays

@@ -65,17 +65,22 @@ class OfferTable:
 
         `draws` also shares the sponsors evenly between regulators who tie.
         """
-        views, turns = np.divmod(draws % (len(self.payoffs) * self._turns), self._turns)
+        views: Any = 0
+        turns: Any = 0
+        if len(self.payoffs) * self._turns > 1:
+            views, turns = np.divmod(draws % (len(self.payoffs) * self._turns), self._turns)
         table = self
         if place is not None:  # each sponsor has a signal, and so a row, of its own
             table = self._between_types(views, rows, place)
-            views, rows = np.zeros_like(views), np.arange(len(rows))
+            views, rows = 0, np.arange(len(rows))
         choices, counts = table._tied_choices
-        best = choices[views, rows, turns * counts[views, rows] // self._turns]
+        if self._turns > 1:
+            turns = turns * counts[views, rows] // self._turns
+        best = choices[views, rows, turns]
         return table.offers(views, rows, best), best
 
-    def _between_types(self, views: Ints, nearest: Ints, place: Place) -> "OfferTable":
-        payoffs = np.zeros((len(views), self.payoffs.shape[2]))
+    def _between_types(self, views: Any, nearest: Ints, place: Place) -> "OfferTable":
+        payoffs = np.zeros((len(nearest), self.payoffs.shape[2]))
         for rows, weights in zip(place.rows.T, place.weights.T, strict=True):
             payoffs += weights[:, None] * self.payoffs[views, rows]
         beliefs = np.vecdot(place.weights, self.beliefs[place.rows]).clip(0, 1)

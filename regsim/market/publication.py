@@ -1,12 +1,10 @@
 """From a round's trials to what readers get to see."""
 
-from functools import cache
-
 import numpy as np
 
 from regsim.market.rounds import Batch, Round
 from regsim.scenario.readers import Literature
-from regsim.trials.arrays import Floats
+from regsim.trials.arrays import Bools, Floats
 
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
 
@@ -16,34 +14,53 @@ def literature(round: Round) -> Literature:
 
     A drug's trials share its effect, so readers get their pooled data.
     """
-    trial, drugs, hides = round.game.trials[0], round.tested, round.seats.hides
+    trial, drugs = round.game.trials[0], round.tested
     assert trial.belief is not None
-    nothing = trial.statistic.totals(np.zeros(0), trial.looks[:0])
-    n, totals = np.zeros(len(hides), np.int64), np.zeros((len(nothing), len(hides)))
+    missing = np.where(round.seats.hides, round.attempts - 1, 0)
+    n, totals = np.zeros(len(missing), np.int64), _no_totals(round)
     for batch in round.batches:
-        shown = ~hides[batch.sponsors] | (round.attempts[batch.sponsors] == batch.attempt)
-        n[batch.sponsors] += np.where(shown, batch.n, 0)
-        totals[:, batch.sponsors] += np.where(shown, batch.totals(), 0)
-    totals = totals[:, drugs]
-
-    @cache
-    def p_value() -> Floats:
-        latest = np.empty(len(hides))
-        for batch in round.batches:
-            latest[batch.sponsors] = _p_values(batch)
-        return latest[drugs]
-
+        shown: Bools | slice = slice(None)
+        if round.seats.anyone_hides:
+            shown = missing[batch.sponsors] < batch.attempt
+        rows = batch.sponsors[shown]
+        n[rows] += batch.n[shown]
+        for total, more in zip(totals, batch.totals(), strict=True):
+            total[rows] += more[shown]
+    totals = totals.take(drugs, axis=1)
     log_lr = trial.statistic.pooled_log_lr(totals)
     return Literature(
         design=round.options.design[round.choices[drugs]],
         n=n[drugs],
         log_lr=log_lr,
-        missing=np.where(hides, round.attempts - 1, 0)[drugs],
-        p_value=p_value,
+        missing=missing[drugs],
+        p_value=_LatestPValues(round),
         prior=trial.belief.prior,
         log_factor=log_lr if trial.belief.follows_ratio else trial.belief.log_factor(totals),
         harmful=trial.belief.harmful(totals),
     )
+
+
+def _no_totals(round: Round) -> Floats:
+    """Zeros, by [total][seat]."""
+    trial = round.game.trials[0]
+    kinds = len(trial.statistic.totals(np.zeros(0), trial.looks[:0]))
+    return np.zeros((kinds, len(round.choices)))
+
+
+class _LatestPValues:
+    """Of each drug's latest trial. They are worked out once, and only if a reader asks."""
+
+    def __init__(self, round: Round) -> None:
+        self._round = round
+        self._values: Floats | None = None
+
+    def __call__(self) -> Floats:
+        if self._values is None:
+            latest = np.empty(len(self._round.choices))
+            for batch in self._round.batches:
+                latest[batch.sponsors] = _p_values(batch)
+            self._values = latest[self._round.tested]
+        return self._values
 
 
 def _p_values(batch: Batch) -> Floats:

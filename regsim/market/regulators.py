@@ -136,7 +136,7 @@ class RegulatorAgent(mesa.Agent):
 
     def close_round(self, round: Round) -> None:
         batches = [batch for batch in round.batches if batch.regulator == self.index]
-        if self._has_policy:
+        if self._has_policy and type(self.kind).learn is not Regulator.learn:
             self.kind.learn(self._memory, [batch.submissions() for batch in batches])
         if type(self).learn is not RegulatorAgent.learn:
             self.learn([each for batch in batches for each in _submissions(batch, round)])

@@ -46,6 +46,10 @@ class Seats:
         return self.by_seat([kind.publishes == "last" for kind in self.kinds])
 
     @cached_property
+    def anyone_hides(self) -> bool:
+        return bool(self.hides.any())
+
+    @cached_property
     def patient_cost(self) -> Floats:
         return self.by_seat([kind.patient_cost for kind in self.kinds])
 

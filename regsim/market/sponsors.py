@@ -26,7 +26,7 @@ class SponsorAgent(mesa.Agent):
 
     def start_afresh(self) -> None:
         group = self.group
-        self.learner, self._founded = group.learner, self.model.steps
+        self._founded = self.model.steps
         self._capital = group.kind.capital
         self._history: list[DrugOutcome] | None = None
         self.experience = group.learner.experience()
@@ -38,7 +38,7 @@ class SponsorAgent(mesa.Agent):
 
     def choose(self, drug: Drug, offers: Offers) -> Offer | None:
         """One of the offers, or None for no trial."""
-        return self.learner.choose(self, drug, offers)
+        return self.group.choose(self, drug, offers)
 
     def learn(self, outcome: DrugOutcome) -> None:
         """Hear what came of its drug, at the end of the round."""
@@ -57,10 +57,9 @@ class SponsorAgent(mesa.Agent):
 
     @kind.setter
     def kind(self, kind: Sponsor | dict[str, Any]) -> None:
-        self.group = self.model.cast.group_of(kind, type(self))
-        if self.group.learner != self.learner:
-            self.learner = self.group.learner
-            self.experience = self.learner.experience()
+        before, self.group = self.group, self.model.cast.group_of(kind, type(self))
+        if self.group.learner != before.learner:
+            self.experience = self.group.learner.experience()
         self.model.players_changed()
 
     @property
