@@ -82,8 +82,8 @@ class Cast:
                 return group
         kind = Sponsor.parse(kind, "kind").model_copy(update={"count": 0})
         for group in self.groups:
-            alike = group.kind.model_copy(update={"count": 0}) == kind
-            if alike and group.agent_class is agent_class:
+            is_alike = type(group.kind) is type(kind) and group.agent_class is agent_class
+            if is_alike and vars(group.kind) | {"count": 0} == vars(kind):
                 return group
         index = self.place("sponsors", kind)
         stem = kind.kind if agent_class is self._sponsor_class else agent_class.__name__

@@ -5,7 +5,7 @@ from regsim.palette import design_colours
 from regsim.plots.assessments import evidence
 from regsim.plots.canvas import band, canvas, image, legend, save
 from regsim.plots.drugs import choices, effects
-from regsim.plots.markets import calibration, history, policies
+from regsim.plots.markets import calibration, firms, history, policies
 from regsim.plots.solutions import penalty, schedules, tornado
 from regsim.plots.sweeps import gain_map, gains, mechanism_map, utilities
 from regsim.plots.trials import boundaries
@@ -20,6 +20,7 @@ __all__ = [
     "design_colours",
     "effects",
     "evidence",
+    "firms",
     "gain_map",
     "gains",
     "history",

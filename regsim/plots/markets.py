@@ -9,7 +9,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regsim.errors import InputError
-from regsim.palette import BLACK, GREY, design_colours, policy_colours
+from regsim.palette import (
+    BLACK,
+    GREEN,
+    GREY,
+    PURPLE,
+    SKY,
+    VERMILION,
+    design_colours,
+    policy_colours,
+)
 from regsim.plots.canvas import band, canvas, fitted, legend, multiples
 
 if TYPE_CHECKING:
@@ -18,6 +27,7 @@ if TYPE_CHECKING:
     from regsim.results.result import Result
 
 MOST_POINTS = 400
+GROUP_COLOURS = [VERMILION, GREEN, PURPLE, BLACK, GREY, SKY]  # the first are no design's
 DASHES, HATCHES = ("-", "--", ":", "-."), ("", "////", "....", "xxxx")
 
 
@@ -45,18 +55,21 @@ def policies(comparison: "pd.DataFrame") -> Figure:
 
 def history(run: "Result") -> Figure:
     """From `run`: the running utility, the use of each design, and what was announced."""
-    sponsors = sum(group["count"] for group in run.scenario["sponsors"])
-    regulators = [each["name"] for each in run.scenario["regulators"]]
+    drugs: Any = sum(group["count"] for group in run.scenario["sponsors"])
+    if "firms" in run.tables:  # sponsors may have been added or removed
+        drugs = run.firms.groupby("round").drugs.sum()
+    regulators = list(run.rounds.regulator.unique())
     rounds, colours = run.rounds, design_colours(run.scenario["designs"])
     step = -(-rounds["round"].max() // MOST_POINTS)
     period = ((rounds["round"] - 1) // step * step + 1).rename("period")
     periods = rounds.groupby([period, "regulator", "design"], observed=True)
-    trials, ratios = periods.trials.sum().unstack([1, 2]), periods.announced.quantile(0.5, "lower")
+    trials = periods.trials.sum().unstack([1, 2], fill_value=0)
+    ratios = periods.announced.quantile(0.5, "lower")
     pairs = [(str(pair[0]), str(pair[1])) for pair in trials.columns]
     places = [(regulators.index(who) % len(DASHES), colours[design]) for who, design in pairs]
     names = [f"{design} at {who}" if regulators[1:] else design for who, design in pairs]
     with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, (earned, used, announced)):
-        _running_mean(earned, rounds.groupby("round").regulator_utility.sum() / sponsors, step)
+        _running_mean(earned, rounds.groupby("round").regulator_utility.sum() / drugs, step)
         # Each period is drawn as a step of its own width, so that a single round shows too.
         edges = np.append(trials.index, rounds["round"].max() + 1) - 0.5
         tops = trials.div(trials.sum(axis=1).clip(lower=1), axis=0).cumsum(axis=1).to_numpy().T
@@ -72,6 +85,36 @@ def history(run: "Result") -> Figure:
             panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         marks = zip(areas, lines, strict=True) if regulators[1:] else areas
         legend(figure, dict(zip(names, marks, strict=True)))
+    return figure
+
+
+def firms(run: "Result") -> Figure:
+    """From `run`: each group's firms, their capital, and how many entered and closed."""
+    table = run.firms
+    step = -(-table["round"].max() // MOST_POINTS)
+    with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, (number, capital, turnover)):
+        key = {}
+        number.set_prop_cycle(color=GROUP_COLOURS)
+        for name, rows in table.groupby("group", observed=True):
+            group = rows.set_index("round")
+            moved = group[["entries", "closures"]].cumsum()
+            shown = slice((len(group) - 1) % step, None, step)
+            marker = "." if len(group) < 5 else ""
+            (key[str(name)],) = number.plot(group.firms.iloc[shown], marker=marker)
+            style: dict[str, Any] = {"color": key[str(name)].get_color(), "marker": marker}
+            capital.plot((group.capital / group.firms).iloc[shown], **style)
+            turnover.plot(moved.entries.iloc[shown], **style)
+            turnover.plot(moved.closures.iloc[shown], ls=":", **style)
+        if not np.isfinite(table.capital[table.firms > 0]).any():
+            capital.text(0.5, 0.5, "unlimited", ha="center", transform=capital.transAxes)
+            capital.set_yticks([])
+        number.set(title="Firms", ylabel="at the end of the round")
+        capital.set(title="Capital", ylabel="mean per firm")
+        turnover.set(title="Entries and closures (dotted)", ylabel="firms so far")
+        for panel in (number, capital, turnover):
+            panel.set(xlabel="round", ylim=(0, 1.05 * panel.get_ylim()[1]))
+            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        legend(figure, key)
     return figure
 
 
@@ -96,7 +139,9 @@ def _announcements(
         panel.stairs(row.clip(max=ban), edges, baseline=None, color=colour, ls=DASHES[who], lw=lw)
         for row, (who, colour), lw in zip(ratios, places, widths, strict=True)
     ]
-    panel.set(yscale="log", ylim=(low / margin, ban * margin), ylabel="likelihood ratio")
+    panel.set(
+        yscale="log", ylim=(low / margin, ban * margin), ylabel="ratio needed at the last look"
+    )
     panel.set_title("Announced")
     if np.isinf(ratios).any():
         # A ban has no place on the scale, so it gets a strip of its own, clear of the ticks.

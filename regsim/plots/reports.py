@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from regsim.plots.drugs import choices, effects
-from regsim.plots.markets import calibration, history, policies
+from regsim.plots.markets import calibration, firms, history, policies
 from regsim.plots.solutions import schedules
 from regsim.plots.sweeps import MOST_SLICES, gain_map, gains, mechanism_map, utilities
 from regsim.results.pooling import slices, varied_keys
@@ -34,9 +34,16 @@ def plots_of(result: Result) -> Iterator[Captioned]:
 def _run(result: Result) -> Iterator[Captioned]:
     if "rounds" in result.tables:
         yield history(result), f"The run, round by round. {ERRORS}"
+    if "firms" in result.tables and _firms_matter(result.firms):
+        yield firms(result), "How firms fared in this run. Another seed gives another history."
     if len(result.calibration):
         figure = calibration(result.calibration, result.scenario["designs"])
         yield figure, f"The readers' calibration. Beliefs that come true lie on the line. {ERRORS}"
+
+
+def _firms_matter(table: pd.DataFrame) -> bool:
+    has_capital = np.isfinite(table.capital[table.firms > 0]).any()
+    return bool(has_capital or table.entries.any() or table.closures.any())
 
 
 def _comparison(result: Result) -> Iterator[Captioned]:

@@ -280,7 +280,7 @@ class Scenario(Model):
             ),
             "repeated attempts": any(sponsor.attempts > 1 for sponsor in sponsors),
             "that capital can run out": any(sponsor.capital < math.inf for sponsor in sponsors),
-            "the turnover of firms": self.market.turnover is not None,
+            "that firms are replaced": self.market.turnover is not None,
             "that sales depend on readers": self.market.sales == "readers",
         }
         return [what for what, applies in beyond.items() if applies]

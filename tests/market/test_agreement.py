@@ -42,7 +42,31 @@ def test_every_policy_of_a_bundled_scenario_earns_what_was_solved(name):
 NORMAL = {"kind": "normal", "null": 0, "alternative": 0.6, "sd": 1}
 GROUPS = {"fixed": {"n": 21}, "target": {"max_n": 40, "looks": 3, "futility": 0.3}}
 SPENDING = {"fixed": {"p": 0.05, "sides": 2}, "target": {"alpha": 0.05, "spending": "pocock"}}
+SPREAD = {
+    "endpoint": {"kind": "normal", "null": 0, "sd": 1},
+    "stakes": {"loss_ratio": 2},
+    "drugs": {"effects": [{"prior": "normal", "mean": 0.1, "sd": 0.4}], "worthwhile": 0.1},
+}
 COMBINATIONS = {
+    "two trials": {
+        "regulators.0.policy": {
+            "fixed": {"p": 0.2, "trials": 2},
+            "target": {"ratio": 2, "trials": 2},
+        },
+        "sponsors.0.trial_cost": 0.02,
+    },
+    "a known effect on a continuum": SPREAD
+    | {
+        "sponsors.0.pilot": math.inf,
+        "sponsors.0.patient_cost": 0.005,
+        "sponsors.0.revenue": [1, 3],
+    },
+    "free normal stopping after a pilot": {
+        "endpoint": NORMAL,
+        "designs": {"fixed": {"n": 21}, "free": {"max_n": 24, "looks": 3}},
+        "sponsors.0.pilot": 4,
+        "sponsors.0.patient_cost": 0.004,
+    },
     "a beta prior": {"endpoint.alternative": {"prior": "beta", "a": 3, "b": 2}},
     "inverse sampling": {"designs.inverse": {"max_n": 60, "failures": 12}},
     "free stopping after a pilot": {"designs.free.max_n": 20, "sponsors.0.pilot": 4},

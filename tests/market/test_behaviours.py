@@ -78,6 +78,21 @@ def test_ties_between_three_regulators_split_evenly():
     assert_share(trials.regulator[trials.sponsor_kind != "selfish"] == "Third", 1 / 3)
 
 
+def test_ties_of_different_sizes_each_split_evenly():
+    strict = {"policy": {"fixed": 8, "target": 100}}
+    sponsors = [
+        {"kind": "selfish", "count": 3500, "designs": [design], "learns_from": "record"}
+        for design in ("fixed", "target")
+    ]
+    changes = {"regulators": [{}] * 5 + [strict] * 2, "sponsors": sponsors, "rounds": 2}
+    trials = run("mixed", changes).trials
+    for design, tied in ("fixed", 7), ("target", 5):
+        chosen = trials[trials.design == design].regulator.cat.codes
+        assert set(chosen) == set(range(tied))
+        for regulator in range(tied):
+            assert_share(chosen == regulator, 1 / tied)
+
+
 def test_costs_deter_some_sponsors_and_stop_others():
     result = played("costs")
     assert result.choices[["group", "design"]].to_numpy().tolist() == [

@@ -178,7 +178,7 @@ def test_a_way_of_learning_is_one_class():
 def test_solve_lists_what_it_sets_aside():
     assert rs.read_scenario("selection").beyond_one_shot() == [
         "that capital can run out",
-        "the turnover of firms",
+        "that firms are replaced",
     ]
     assert "that sales depend on readers" in rs.solve("readers-decide").set_aside
 

@@ -33,6 +33,25 @@ STOPPING_RULES = {
     },
     "t": {"designs": PEEKING, "endpoint": NORMAL | {"sd": "unknown"}},
     "JZS": {"designs": PEEKING, "endpoint": JZS},
+    "a two-sided prior that includes harm": {
+        "designs": {"target": {"max_n": 40, "looks": 4}},
+        "endpoint": NORMAL | {"alternative": {"prior": "normal", "mean": 0.15, "sd": 0.5}},
+        "sponsors.0.attempts": 2,
+    },
+    "a spread of effects": {
+        "designs": {"fixed": {"n": [20, 60]}, "target": {"max_n": 60, "looks": 3}},
+        "endpoint": {"kind": "normal", "null": 0, "sd": 1},
+        "stakes": {"loss_ratio": 2},
+        "drugs": {
+            "effects": [
+                {"value": 0, "weight": 1},
+                {"prior": "normal", "mean": 0.1, "sd": 0.4, "weight": 1},
+            ],
+            "worthwhile": 0.1,
+            "utility": "proportional",
+        },
+        "sponsors.0.attempts": 2,
+    },
     "three attempts, all published": {"designs": PEEKING, "sponsors.0.attempts": 3},
     "admissible": {
         "designs": {"target": {"max_n": 20, "allocation": {"rule": "admissible"}}},
@@ -45,14 +64,25 @@ def readings(result, reader):
     return result.readings[result.readings.reader == reader]
 
 
-@pytest.mark.parametrize("changes", STOPPING_RULES.values(), ids=STOPPING_RULES)
-def test_the_bayesian_is_calibrated_under_every_stopping_rule(changes):
-    sponsors = {"sponsors": [{"kind": "selfish", "count": 2000}], "rounds": 10}
-    read = run("mixed", sponsors | changes).readings
+def assert_calibrated(read):
     assert read.belief.max() > 0.6
     for _, band in read.groupby((read.belief * 5).astype(int)):
         se = math.sqrt((band.belief * (1 - band.belief)).sum() + 1)
         assert_within_four_se(band.effective.sum(), band.belief.sum(), se)
+
+
+@pytest.mark.parametrize("changes", STOPPING_RULES.values(), ids=STOPPING_RULES)
+def test_the_bayesian_is_calibrated_under_every_stopping_rule(changes):
+    sponsors = {"sponsors": [{"kind": "selfish", "count": 2000}], "rounds": 10}
+    assert_calibrated(run("mixed", sponsors | changes).readings)
+
+
+def test_the_bayesian_pools_a_drugs_trials_and_does_not_multiply_their_bayes_factors():
+    result = run("bayes-factors", {"sponsors.0.attempts": 4, "sponsors.1.attempts": 4})
+    assert_calibrated(result.readings)
+    multiplied = 1 / (1 + np.exp(-result.trials.groupby("drug").log_lr.sum().to_numpy()))
+    with pytest.raises(AssertionError):
+        assert_calibrated(result.readings.assign(belief=multiplied))
 
 
 def test_a_bayesian_starts_from_its_own_prior_and_is_convinced_at_odds_of_w():
