@@ -26,10 +26,12 @@ class Figure(NamedTuple):
         return self.at_least <= self.value <= self.at_most
 
 
-def best_time(call: Callable[[], Any], repeats: int = 5) -> float:
+def best_time(
+    call: Callable[[], Any], repeats: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """Seconds, after a first call that loads what the work needs."""
     call()
-    return min(timeit.repeat(call, "gc.enable()", number=1, repeat=repeats))
+    return min(timeit.repeat(call, "gc.enable()", clock, number=1, repeat=repeats))
 
 
 def fresh_time(call: Callable[[], Any]) -> float:

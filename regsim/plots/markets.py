@@ -9,16 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regsim.errors import InputError
-from regsim.palette import (
-    BLACK,
-    GREEN,
-    GREY,
-    PURPLE,
-    SKY,
-    VERMILION,
-    design_colours,
-    policy_colours,
-)
+from regsim.palette import BLACK, GREY, design_colours, group_colours, policy_colours
 from regsim.plots.canvas import band, canvas, fitted, legend, multiples
 
 if TYPE_CHECKING:
@@ -27,7 +18,6 @@ if TYPE_CHECKING:
     from regsim.results.result import Result
 
 MOST_POINTS = 400
-GROUP_COLOURS = [VERMILION, GREEN, PURPLE, BLACK, GREY, SKY]  # the first are no design's
 DASHES, HATCHES = ("-", "--", ":", "-."), ("", "////", "....", "xxxx")
 
 
@@ -92,16 +82,16 @@ def firms(run: "Result") -> Figure:
     """From `run`: each group's firms, their capital, and how many entered and closed."""
     table = run.firms
     step = -(-table["round"].max() // MOST_POINTS)
+    colours = group_colours(table.group.unique())
     with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, (number, capital, turnover)):
         key = {}
-        number.set_prop_cycle(color=GROUP_COLOURS)
         for name, rows in table.groupby("group", observed=True):
             group = rows.set_index("round")
             moved = group[["entries", "closures"]].cumsum()
             shown = slice((len(group) - 1) % step, None, step)
             marker = "." if len(group) < 5 else ""
-            (key[str(name)],) = number.plot(group.firms.iloc[shown], marker=marker)
-            style: dict[str, Any] = {"color": key[str(name)].get_color(), "marker": marker}
+            style: dict[str, Any] = {"color": colours[str(name)], "marker": marker}
+            (key[str(name)],) = number.plot(group.firms.iloc[shown], **style)
             capital.plot((group.capital / group.firms).iloc[shown], **style)
             turnover.plot(moved.entries.iloc[shown], **style)
             turnover.plot(moved.closures.iloc[shown], ls=":", **style)

@@ -5,7 +5,14 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    PrivateAttr,
+    model_validator,
+)
 
 from regsim.errors import InputError, unknown
 from regsim.scenario.drugs import Weighted, WeightedValues
@@ -66,6 +73,8 @@ class Sponsor(Kind):
     lean: Lean = 0
     """Where it can steer: +1 gives the new drug to the healthier patients, -1 to the sicker."""
 
+    _learner: Learner = PrivateAttr()
+
     @abstractmethod
     def payoff(self, stakes: Stakes) -> Payoff:
         """What approvals and patients are worth to it, before its own costs."""
@@ -90,9 +99,12 @@ class Sponsor(Kind):
 
     @property
     def learner(self) -> Learner:
-        if isinstance(self.learns_from, str):
-            return Learner.kinds[self.learns_from]()
-        return self.learns_from
+        return self._learner
+
+    def model_post_init(self, context: Any) -> None:
+        # Holding the learner, and not just its name, carries a user's class to a sweep's workers.
+        way = self.learns_from
+        self._learner = Learner.kinds[way]() if isinstance(way, str) else way
 
     @model_validator(mode="after")
     def _pilot_is_used(self) -> Self:

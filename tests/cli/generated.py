@@ -174,7 +174,8 @@ def scenarios(draw, family):
         designs=rarely(one_of(["a"])),
         patient_cost=COSTS,
         trial_cost=COSTS,
-        learns_from=rarely(one_of("record", "peers")),
+        learns_from=rarely(one_of("record", "peers", "own")),
+        capital=rarely(one_of(0, 0.5)),
         revenue=rarely(REVENUES),
         pilot=seldom(one_of(4, math.inf)),
         attempts=rarely(one_of(3)),
@@ -205,6 +206,7 @@ def scenarios(draw, family):
         regulators=st.lists(regulator, min_size=1, max_size=2),
         sponsors=st.lists(sponsor, min_size=1, max_size=2),
         readers=READERS,
+        market=rarely(table(sales=rarely(one_of("readers")), turnover=rarely(one_of(0, 0.5, 1)))),
     )
     return _without_none(draw(scenario))
 

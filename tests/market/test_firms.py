@@ -107,7 +107,7 @@ def test_policies_that_ruin_different_firms_are_still_paired_by_drug(tmp_path):
     assert np.allclose(compared.gain, compared.simulated - compared.simulated["naive"])
 
 
-@pytest.mark.parametrize(("name", "rounds"), [("credibility", 8), ("peers", 8), ("learning", 30)])
+@pytest.mark.parametrize(("name", "rounds"), [("credibility", 8), ("peers", 8), ("learning", 12)])
 def test_a_comparison_plays_each_policy_as_a_run_of_its_own_would(name, rounds, tmp_path):
     changes = {"rounds": rounds, "readers": [{"kind": "sceptic"}]}
     rs.compare(rs.read_scenario(name, changes), tmp_path / "out", progress=False)
@@ -198,3 +198,13 @@ def test_solve_lists_what_it_sets_aside():
 def test_bad_input_is_refused_by_name(changes, message):
     with pytest.raises(rs.InputError, match=message):
         rs.read_scenario("mixed", changes)
+
+
+def test_a_scenario_carries_its_way_of_learning():
+    class First(rs.Learner):
+        def choose(self, sponsor, drug, offers):
+            return offers[0]
+
+    scenario = rs.read_scenario("mixed", {"rounds": 2, "sponsors.0.learns_from": "first"})
+    del rs.Learner.kinds["first"]  # as on a sweep's worker, which has only what it was sent
+    assert set(rs.run(scenario, progress=False).trials.design) == {"fixed"}

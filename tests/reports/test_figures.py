@@ -182,3 +182,13 @@ def test_nothing_to_draw_is_refused_by_name(points):
         rs.plots.gains(points, "max_n")
     with pytest.raises(rs.InputError, match="no readers"):
         rs.plots.calibration(rs.run(rs.read_scenario("mixed").but(readers=[])).calibration)
+
+
+def test_the_plot_of_firms_shows_each_groups_number_capital_and_turnover():
+    result = rs.run(rs.read_scenario("selection", {"rounds": 6}), progress=False)
+    figure, selfish = rs.plots.firms(result), result.firms.query("group == 'selfish'")
+    number, capital, turnover = (panel.lines[0].get_ydata() for panel in figure.axes)
+    assert key_of(figure) == ["selfish", "humanitarian"]
+    assert np.array_equal(number, selfish.firms)
+    assert np.allclose(number * capital, selfish.capital)
+    assert turnover[-1] == selfish.entries.sum()
