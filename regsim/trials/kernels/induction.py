@@ -22,6 +22,7 @@ from regsim.trials.kernels.scores import (
 # Going on must be worth more than this, so that neither rounding nor quadrature prolongs a trial.
 _INDIFFERENCE_ON_COUNTS, _INDIFFERENCE_ON_SCORES = 1e-14, 1e-8
 _MOST_CUTS = 12  # a best rule on scores has one or two intervals in which it goes on
+_FAR = 10.0  # standard deviations, beyond which an effect adds nothing to a density
 _SECTIONS = np.arange(1, 17) / 17  # on vectors, sixteen scores cost no more than one
 
 
@@ -83,12 +84,18 @@ def _values(
     """
     now, sd = information[look], math.sqrt(information[look])
     density, stopping, z = np.zeros(len(scores)), np.zeros(len(scores)), scores / sd
+    first = last = 0
     for effect in range(len(drifts)):
         mean, weight = drifts[effect] * sd, belief[effect] / (sd * ROOT_TWO_PI)
-        for i in range(len(z)):
-            term = weight * bell(min(abs(z[i] - mean), 15.0))
+        while first < len(z) and z[first] < mean - _FAR:
+            first += 1
+        while last < len(z) and z[last] < mean + _FAR:
+            last += 1
+        gain = gains[effect]
+        for i in range(np.uint64(first), np.uint64(last)):  # unsigned indices vectorise
+            term = weight * bell(z[i] - mean)
             density[i] += term
-            stopping[i] += term * gains[effect]
+            stopping[i] += term * gain
     for i in range(len(scores)):
         if lower[look] <= scores[i] < upper[look]:
             stopping[i] = 0.0
@@ -106,11 +113,28 @@ def _goes_on(density: Floats, stopping: Floats, onward: Floats) -> np.ndarray:
 
 
 @kernel
+def _merged(drifts: Floats, belief: Floats, gains: Floats) -> tuple[Floats, Floats, Floats]:
+    """The distinct drifts, each with its chance and its mean gain."""
+    distinct, chances, totals = np.empty(len(drifts)), np.zeros(len(drifts)), np.zeros(len(drifts))
+    count = 0
+    for i in range(len(drifts)):
+        if count == 0 or drifts[i] != distinct[count - 1]:
+            distinct[count] = drifts[i]
+            count += 1
+        chances[count - 1] += belief[i]
+        totals[count - 1] += belief[i] * gains[i]
+    return distinct[:count], chances[:count], totals[:count] / chances[:count]
+
+
+@kernel
 def on_scores(
     information: Floats, costs: Floats, lower: Floats, upper: Floats,
     drifts: Floats, belief: Floats, gains: Floats,
 ) -> tuple[Floats, Labels]:  # fmt: skip
-    """`costs` is what the patients up to each look are worth. `belief` and `gains` are by drift."""
+    """`costs` is what the patients up to each look are worth. `belief` and `gains` are by drift.
+
+    The drifts are in rising order.
+    """
     looks = len(information)
     cuts = np.full((looks, _MOST_CUTS), np.inf)
     labels = np.full((looks, _MOST_CUTS + 1), STOP, np.int8)
@@ -121,13 +145,14 @@ def on_scores(
     # Drifts that the first look already tells from every cut might as well be equal.
     margin = REACH / math.sqrt(information[0])
     drifts = np.minimum(np.maximum(drifts, slopes.min() - margin), slopes.max() + margin)
+    drifts, belief, gains = _merged(drifts, belief, gains)
     sponsor = information, costs, lower, upper, drifts, belief, gains
 
     ahead, weighted = np.empty(0), np.empty(0)
     for look in range(looks - 1, -1, -1):
         now, widest = information[look], panel_width(information, look)
         reach = (REACH + 1) * math.sqrt(now)
-        low, high = drifts.min() * now - reach, drifts.max() * now + reach
+        low, high = drifts[0] * now - reach, drifts[-1] * now + reach
         jumps = np.array([lower[look], upper[look]])
         jumps = jumps[(low < jumps) & (jumps < high)]
         if look < looks - 1:

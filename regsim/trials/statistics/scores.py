@@ -297,26 +297,29 @@ class Scores(Statistic):
         return _quadrature(self.spread(prior), breaks.tobytes())
 
     def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        belief, gains = np.array([sponsor.belief, sponsor.gains], np.float64)
         if set(map(type, sponsor.effects)) == {float}:
-            effects = np.fromiter(sponsor.effects, np.float64)
-        else:  # priors become nodes
+            effects, belief, gains = (np.fromiter(each, np.float64) for each in sponsor[:3])
+        else:
             judged = Boundary.to_the_end(looks).approve_within(winning)
-            parts = [
-                self.quadrature(judged, each)
-                if isinstance(each, Prior | Spread)
-                else ([each], [1.0])
-                for each in sponsor.effects
-            ]
-            effects, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
-            counts = [len(nodes) for nodes, _ in parts]
-            belief, gains = belief.repeat(counts) * weights, gains.repeat(counts)
-        likely = belief > 1e-12
-        rule = induction.on_scores(
-            self.scale.information(looks), sponsor.patient * looks.astype(float), *winning,
-            self.drift(effects[likely]), belief[likely], gains[likely],
-        )  # fmt: skip
+            effects, belief, gains = self._on_nodes(sponsor, judged)
+        drifts = self.drift(effects)
+        order = drifts.argsort()
+        likely = order[belief[order] > 1e-12]
+        believed = drifts[likely], belief[likely], gains[likely]
+        costs = sponsor.patient * looks.astype(float)
+        rule = induction.on_scores(self.scale.information(looks), costs, *winning, *believed)
         return Boundary(looks, *rule)
+
+    def _on_nodes(self, sponsor: SponsorType, judged: Boundary) -> tuple[Floats, Floats, Floats]:
+        """A sponsor's effects, belief and gains, with nodes in place of priors."""
+        parts = [
+            self.quadrature(judged, each) if isinstance(each, Prior | Spread) else ([each], [1.0])
+            for each in sponsor.effects
+        ]
+        effects, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
+        counts = [len(nodes) for nodes, _ in parts]
+        belief, gains = np.array([sponsor.belief, sponsor.gains], np.float64).repeat(counts, axis=1)
+        return effects, belief * weights, gains
 
     def _breaks(self, boundary: Boundary, information: Floats) -> Floats:
         """Effects between which chances are smooth, out to where the first look decides all."""
