@@ -108,8 +108,9 @@ def _values(
 
 
 @kernel
-def _goes_on(density: Floats, stopping: Floats, onward: Floats) -> np.ndarray:
-    return onward > stopping + _INDIFFERENCE_ON_SCORES * density
+def _advantage(density: Floats, stopping: Floats, onward: Floats) -> Floats:
+    """The sponsor goes on where this is positive."""
+    return onward - stopping - _INDIFFERENCE_ON_SCORES * density
 
 
 @kernel
@@ -161,19 +162,22 @@ def on_scores(
             density, stopping, onward = _values(scan, look, *sponsor, ahead, weighted)
             # Scores that the sponsor all but rules out take the label of their neighbours.
             likely = density * math.sqrt(now) > 1e-9
-            scan, goes_on = scan[likely], _goes_on(density, stopping, onward)[likely]
+            scan, advantage = scan[likely], _advantage(density, stopping, onward)[likely]
+            goes_on = advantage > 0
             labels[look, 0] = CONTINUE if goes_on[0] else STOP
             changes = np.flatnonzero(goes_on[1:] != goes_on[:-1])[:_MOST_CUTS]
             for interval, i in enumerate(changes):
-                start, end = scan[i], scan[i + 1]
-                while end - start > 1e-8 * widest:
+                start, end, at_start, at_end = scan[i], scan[i + 1], advantage[i], advantage[i + 1]
+                while end - start > 2e-5 * widest:  # a straight line then errs by about its square
                     inner = start + (end - start) * _SECTIONS
-                    there = _goes_on(*_values(inner, look, *sponsor, ahead, weighted))
+                    there = _advantage(*_values(inner, look, *sponsor, ahead, weighted))
                     for j in range(len(inner)):
-                        if there[j] != goes_on[i]:
-                            end = inner[j]
+                        if (there[j] > 0) != goes_on[i]:
+                            end, at_end = inner[j], there[j]
                             break
-                        start = inner[j]
+                        start, at_start = inner[j], there[j]
+                if end - start > 2e-10 * widest:  # or else it is a jump, where approval begins
+                    end = start + (end - start) * at_start / (at_start - at_end)
                 cuts[look, interval] = end
                 labels[look, interval + 1] = STOP if goes_on[i] else CONTINUE
         # The worth is smooth between the rule's own cuts and those of approval.
