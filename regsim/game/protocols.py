@@ -163,7 +163,7 @@ def _protocol(
     effects: Effects,
     one_of_several: bool,
 ) -> Protocol:
-    test_statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
+    statistic, looks, region = trial.statistic, trial.looks, trial.region(threshold)
     boundary, sampling = trial.boundary(region, sponsor=sponsor), DEFAULT_SAMPLING.for_trial(trial)
     truths, wins = (effects.typical(False), effects.typical(True)), as_threshold(threshold).trials
     result = characteristics(trial, truths, boundary, region, sampling, sponsor.lean, wins=wins)
@@ -172,14 +172,15 @@ def _protocol(
         at_null = characteristics(trial, [trial.statistic.null], boundary, region, wins=wins)
         type_one_error = float(at_null.approval[0])
     caveats = trial.caveats(threshold)
-    if not test_statistic.as_planned(looks):
+    if not statistic.as_planned(looks):
         caveats.append("z, p and effect are approximate: they hold for a perfectly balanced trial.")
-    if isinstance(test_statistic, Tables):
+    if isinstance(statistic, Tables):
         caveats.append(
             "With two arms, a result's worth depends on both counts. Each row converts between z, "
             "ratio and effect for a control arm with the events that it expects, and says "
             '"none" if nothing would then win. The chances are exact, over every result.'
         )
+    audited = audit(trial, boundary, sponsor.lean) if isinstance(statistic, Allocated) else None
     return Protocol(
         name=name,
         sponsors=groups if trial.design.personal or trial.design.steerable else [],
@@ -189,7 +190,7 @@ def _protocol(
         lasting_size=sizes[1] if sizes else None,
         better=trial.endpoint.better,
         looks=looks,
-        scale=test_statistic.scale_name,
+        scale=statistic.scale_name,
         **layout(trial, region, boundary)._asdict(),
         stopping=result.stopping,
         approving=result.approving,
@@ -199,9 +200,7 @@ def _protocol(
         expected_n_se=result.expected_n_se,
         trials=result.trials,
         type_one_error=type_one_error,
-        allocation=audit(trial, boundary, sponsor.lean)
-        if isinstance(test_statistic, Allocated)
-        else None,
+        allocation=audited,
         caveats=caveats,
         _trial=trial,
         _boundary=boundary,
