@@ -24,15 +24,14 @@ class ChoiceDraws:
         return dict(zip(self._seats.tolist(), self.by_row.tolist(), strict=True))
 
 
-def ask(sponsors: list[SponsorAgent], offered: list[Offers], best: Ints) -> Ints:
-    """Each sponsor's choice. `best` holds the options of the best offers, which most will take."""
-    choices = best.copy()
-    for row, sponsor in enumerate(sponsors):
-        offers = offered[row]
+def ask(sponsors: list[SponsorAgent], offered: list[Offers]) -> dict[int, int]:
+    """Have every sponsor choose. Returns, by seat, the choices that are not the best offer."""
+    choices = {}
+    for sponsor, offers in zip(sponsors, offered, strict=True):
         sponsor.drug = drug = offers.drug
         offer = sponsor.choose(drug, offers)
         if offer is not offers.best:
-            choices[row] = _choice(sponsor, offer, offers)
+            choices[sponsor.seat] = _choice(sponsor, offer, offers)
         sponsor.offer = offer
     return choices
 

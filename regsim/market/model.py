@@ -121,10 +121,11 @@ class MarketModel(mesa.Model):
         choices = np.full(len(roster.seats), NO_TRIAL)
         for source, (rows, sponsors) in roster.by_source.items():
             own_place = place and Place(place.rows[rows], place.weights[rows])
-            offers, best = self._valuations[source].deal(
+            offers, choices[rows] = self._valuations[source].deal(
                 self.steps, intake.sponsor_type[rows], own_place, self.choice_draws.by_row[rows]
             )
-            choices[rows] = ask(sponsors, offers, best)
+            if others := ask(sponsors, offers):
+                choices[roster.seats.keys.searchsorted(list(others))] = list(others.values())
         return choices
 
     def _announce(self, roster: Roster, announcements: dict[int, Thresholds]) -> None:
