@@ -66,7 +66,7 @@ class Schedules:
         for knots, own in zip(self._knots, np.split(ratios, self._firsts), strict=True):
             for design in knots.designs:
                 entries = _entries(knots, own, self._game.actions[design].looks)
-                thresholds.append(Ratio.model_construct(ratio=tuple(entries.tolist())))
+                thresholds.append(Ratio.model_construct(ratio=tuple(entries.tolist()), trials=1))
         return tuple(thresholds)
 
     def point(self, thresholds: Thresholds) -> Floats:

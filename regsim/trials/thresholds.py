@@ -283,4 +283,4 @@ def as_threshold(threshold: ThresholdLike) -> Threshold:
 
 @lru_cache(maxsize=256)
 def _constant_ratio(ratio: float) -> Ratio:
-    return Ratio.model_construct(ratio=float(ratio))
+    return Ratio.model_construct(ratio=float(ratio), trials=1)  # a default is slow to fill in
