@@ -180,7 +180,9 @@ def _on_the_mechanism(verdict: Verdict, naive: Outcome, optimal: Outcome) -> Ite
         )
     opening = {
         "both": "works in two ways",
-        "stronger evidence": "gets stronger evidence" if change.moves else "moves no sponsor",
+        "stronger evidence": (
+            "gets stronger evidence" if change.moves else "changes no sponsor's design"
+        ),
         "deterrence": "works by changing what sponsors choose",
         "none": asks(optimal.thresholds),
     }[verdict.mechanism]

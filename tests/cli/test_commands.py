@@ -44,7 +44,7 @@ def test_compare_prints_the_python_result(regsim):
     text = regsim("compare", "mixed", SHORT).out
     for name, utility in MIXED.items():
         assert re.search(rf"^{name} +{utility:.6f} +\S+ ± \S+", text, re.MULTILINE)
-    assert "moves no sponsor" in text.split("Does penalising pay?")[1]
+    assert "changes no sponsor's design" in text.split("Does penalising pay?")[1]
 
 
 def test_run_prints_the_python_result(regsim):
