@@ -152,7 +152,8 @@ class Controller:
         session, before = self._session, self._choices
         if session and wanted == before:
             return
-        self._same_market = (wanted.source, wanted.settings) == (before.source, before.settings)
+        unchanged = (wanted.source, wanted.settings) == (before.source, before.settings)
+        self._same_market = unchanged and session is not None
         if session is None or not self._same_market:
             if wanted.source not in self._scenarios:
                 raise unknown("scenario", wanted.source, self._scenarios)

@@ -53,6 +53,15 @@ def test_a_stale_control_does_not_act(key, value):
     assert tab.controller.record.scenario.but(regulators=[{}]) == rs.read_scenario("paper")
 
 
+def test_a_step_asked_for_while_the_page_loads_is_played():
+    shown = {}
+    controller = Controller({"first": "todays-practice"}, lambda **changes: shown.update(changes))
+    for action in ("open", "step"):
+        controller.request(Request(action=action))
+    controller.serve()
+    assert json.loads(shown["board"])["status"].startswith("Round 1.")
+
+
 def test_no_error_ends_a_tab(monkeypatch, caplog):
     tab = Tab()
     with monkeypatch.context() as patch:
