@@ -113,7 +113,8 @@ def _running_mean(panel: Axes, utility: "pd.Series[float]", step: int) -> None:
     # A standard error from a handful of rounds is itself mostly noise.
     errors = (running.std() / np.sqrt(running.count())).where(utility.index >= 5)
     means = running.mean().iloc[shown]
-    band(panel, means.index, means, errors.iloc[shown], color=BLACK, marker="." * (len(means) < 5))
+    marker = "." if len(means) < 5 else ""
+    band(panel, means.index, means, errors.iloc[shown], color=BLACK, marker=marker)
     panel.set(ylabel="utility per drug so far", title="The regulator's utility")
 
 
