@@ -1,5 +1,6 @@
 """The command line. Commands import what they need as they run, so that `--help` loads little."""
 
+import atexit
 import gc
 import io
 import logging
@@ -42,6 +43,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing and compiling make many lasting objects, which need not be searched so often.
     gc.set_threshold(7000)
+    atexit.register(gc.freeze)  # nor once more on the way out
     # Exit by the normal route when asked to, so that a half-written folder is cleared away.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

@@ -40,9 +40,12 @@ def weighted_sums(
             # Types that differ only in their beliefs share the payoff at each effect.
             if row == 0 or cohort[row] != cohort[row - 1] or rule[row] != rule[row - 1]:
                 by_effect[:] = 0.0
-                for size, event, effect in np.ndindex(sizes, kinds, effects):
-                    expected = events[case, rule[row], size, event, effect]
-                    by_effect[size, effect] += worth[cohort[row], event, effect] * expected
+                own_rule, own_cohort = rule[row], cohort[row]
+                for size in range(sizes):
+                    for event in range(kinds):
+                        for effect in range(effects):
+                            expected = events[case, own_rule, size, event, effect]
+                            by_effect[size, effect] += worth[own_cohort, event, effect] * expected
             for size in range(sizes):
                 total = 0.0
                 for effect in range(effects):

@@ -201,34 +201,28 @@ def by_shortcut(
         if (totals := trial.statistic.approval_and_size(boundary, truth)) is None:
             return None
         found.append(totals)
-    win, size = np.transpose(found).copy()
-    return _in_a_row(win, size, wins)
+    # The sums over looks are already made, so each passes as a single term.
+    win, size = np.transpose(found)[..., None].copy()
+    return _programme(size, win, np.ones(1, np.int64), wins)
 
 
 @kernel
 def _programme(
     stopping: Floats, approving: Floats, looks: Ints, wins: int
 ) -> tuple[Floats, Floats, Floats]:
-    win, size = np.empty(len(stopping)), np.empty(len(stopping))
-    for row in range(len(stopping)):
-        win[row] = size[row] = 0.0
-        for look in range(len(looks)):
-            win[row] += approving[row, look]
-            size[row] += stopping[row, look] * looks[look]
-        win[row] = min(win[row], 1.0)
-    return _in_a_row(win, size, wins)
-
-
-@kernel
-def _in_a_row(win: Floats, size: Floats, wins: int) -> tuple[Floats, Floats, Floats]:
     """The approval chance, expected patients and expected trials, for `wins` wins in a row."""
-    approval, patients, trials = np.empty(len(win)), np.empty(len(win)), np.empty(len(win))
-    for row in range(len(win)):
-        approval[row], trials[row] = 1.0, 0.0
+    rows = len(stopping)
+    approval, patients, trials = np.empty(rows), np.empty(rows), np.zeros(rows)
+    for row in range(rows):
+        win = size = 0.0
+        for look in range(len(looks)):
+            win += approving[row, look]
+            size += stopping[row, look] * looks[look]
+        approval[row] = 1.0
         for _ in range(wins):
             trials[row] += approval[row]
-            approval[row] *= win[row]
-        patients[row] = size[row] * trials[row]
+            approval[row] *= win if win < 1 else 1.0
+        patients[row] = size * trials[row]
     return approval, patients, trials
 
 
