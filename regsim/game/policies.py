@@ -27,6 +27,7 @@ from regsim.trials.thresholds import as_threshold
 
 GRID_SIZE, SIMULATED_GRID_SIZE, SCHEDULE_GRID_SIZE = 40, 20, 16
 TRIES_FOR_EACH_DESIGN, TRIES_FOR_A_SCHEDULE = 1200, 3600
+SIMULATED_TRIES_FOR_EACH_DESIGN = 400  # a simulation's noise hides the small peaks
 
 
 class Policies:
@@ -121,7 +122,9 @@ class Policies:
             self.proven = False
             starts = [log_ratios_of(np.array(each[:numbers])) for each in (policy(ratios), *plain)]
             alone = np.where(np.eye(numbers, dtype=bool), math.log(self.game.pw), BAN)
-            space = self._space(policy, [self._grid] * numbers, TRIES_FOR_EACH_DESIGN * numbers)
+            simulated = self.precision.is_simulated
+            tries = SIMULATED_TRIES_FOR_EACH_DESIGN if simulated else TRIES_FOR_EACH_DESIGN
+            space = self._space(policy, [self._grid] * numbers, tries * numbers)
             ratios = Search(objective, space, self.tick).run([*starts, *alone])
 
         # These were not tuned to a simulation's sample, so they need no allowance for its noise.
