@@ -65,8 +65,10 @@ def scenarios(
 def _list_scenarios(json: bool) -> None:
     from regsim.views.sections import Section
 
+    files = bundled()
+
     def row(name: str) -> dict[str, str]:
-        text = bundled()[name].read_text(encoding="utf-8")
+        text = files[name].read_text(encoding="utf-8")
         return {"name": name, "title": tomllib.loads(text)["title"]}
 
     groups = {question: [row(name) for name in names] for question, names in QUESTIONS.items()}

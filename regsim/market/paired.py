@@ -25,10 +25,11 @@ class PairedMarkets:
         outcomes: dict[str, Outcome],
         keep: Callable[[str, Log], None] = lambda name, log: None,
     ) -> None:
-        self.tallies = {name: Tally(policies.game.scenario) for name in outcomes}
+        tallies = {each.announced: Tally(policies.game.scenario) for each in outcomes.values()}
+        self.tallies = {name: tallies[each.announced] for name, each in outcomes.items()}
         self.gains = {(name, other): Mean() for name in outcomes for other in BASELINES.values()}
         self._keep = keep
-        # Policies that announce the same would play the same, so they share a market.
+        # Policies that announce the same would play the same, so they share a market and a tally.
         sharing: dict[Thresholds, list[str]] = {}
         for name, outcome in outcomes.items():
             sharing.setdefault(outcome.announced, []).append(name)
@@ -57,8 +58,8 @@ class PairedMarkets:
         utilities = []
         for log in play(market, rounds):
             utilities.append(log.utility)
+            self.tallies[names[0]].add(log)
             for name in names:
-                self.tallies[name].add(log)
                 self._keep(name, log)
         return utilities
 

@@ -97,7 +97,7 @@ class Scenario(Model):
                 f"sponsors: counts must total 1 to {MOST_SPONSORS:,}, not {self.sponsor_count:,}"
             )
         for index, sponsor in enumerate(self.sponsors):
-            self._check_sponsor(f"sponsors.{index}", sponsor)
+            self._check_sponsor(f"sponsors.{index}", sponsor, hypotheses)
         self._check_market()
         for name in self.policies:
             if name in RESERVED_NAMES:
@@ -145,7 +145,7 @@ class Scenario(Model):
                     f"{MOST_COUNTS_UNDER_A_SPREAD:,}, not {design.size:,}"
                 )
 
-    def _check_sponsor(self, field: str, sponsor: Sponsor) -> None:
+    def _check_sponsor(self, field: str, sponsor: Sponsor, hypotheses: Hypotheses) -> None:
         for name in self.menu(sponsor):
             if name not in self.designs:
                 raise InputError(f"{field}.designs: {unknown('design', name, self.designs)}")
@@ -153,7 +153,7 @@ class Scenario(Model):
             if sponsor.pilot and isinstance(self.endpoint.alternative, Prior):
                 raise InputError("a pilot needs a numeric alternative or [drugs], not a prior")
             if 0 < sponsor.pilot < math.inf:
-                pilot = self.informative_trial(int(sponsor.pilot), self.effects().hypotheses)
+                pilot = self.informative_trial(int(sponsor.pilot), hypotheses)
                 if not pilot.is_exact:
                     raise InputError("a pilot needs an endpoint with no slope")
 
