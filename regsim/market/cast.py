@@ -9,6 +9,7 @@ import numpy as np
 from regsim.game.game import Game
 from regsim.game.response import NO_TRIAL
 from regsim.scenario.sponsors import Sponsor
+from regsim.trials.arrays import Floats
 
 
 class Option(NamedTuple):
@@ -86,7 +87,7 @@ class Cast:
             if is_alike and vars(group.kind) | {"count": 0} == vars(kind):
                 return group
         index = self.place("sponsors", kind)
-        stem = kind.kind if agent_class is self._sponsor_class else agent_class.__name__
+        stem = subclass_name(agent_class, self._sponsor_class) or kind.kind
         name = _unused(stem, [group.name for group in self.groups])
         self.groups.append(Group(index, name, kind, agent_class))
         return self.groups[index]
@@ -105,6 +106,19 @@ class Cast:
             kinds[index : index + 1] = [kind]
             self.scenario = self.scenario.but(**{players: kinds})
         return index
+
+
+def subclass_name(agent_class: type, base: type) -> str:
+    """The name that a user's own class lends to its players, and otherwise none."""
+    return "" if agent_class is base else agent_class.__name__
+
+
+def grown(totals: Floats, shape: tuple[int, ...], start: float = 0.0) -> Floats:
+    """With entries for the players and options that have joined the cast."""
+    if totals.shape == shape:
+        return totals
+    widths = [(0, new - old) for old, new in zip(totals.shape, shape, strict=True)]
+    return np.pad(totals, widths, constant_values=start)
 
 
 def _unused(stem: str, names: Collection[str]) -> str:

@@ -1,5 +1,7 @@
 """From a round's trials to what readers get to see."""
 
+from functools import cache
+
 import numpy as np
 
 from regsim.market.rounds import Batch, Round
@@ -33,7 +35,7 @@ def literature(round: Round) -> Literature:
         n=n[drugs],
         log_lr=log_lr,
         missing=missing[drugs],
-        p_value=_LatestPValues(round),
+        p_value=cache(lambda: _latest_p_values(round)),  # only if a reader asks
         prior=trial.belief.prior,
         log_factor=log_lr if trial.belief.follows_ratio else trial.belief.log_factor(totals),
         harmful=trial.belief.harmful(totals),
@@ -47,20 +49,12 @@ def _no_totals(round: Round) -> Floats:
     return np.zeros((kinds, len(round.choices)))
 
 
-class _LatestPValues:
-    """Of each drug's latest trial. They are worked out once, and only if a reader asks."""
-
-    def __init__(self, round: Round) -> None:
-        self._round = round
-        self._values: Floats | None = None
-
-    def __call__(self) -> Floats:
-        if self._values is None:
-            latest = np.empty(len(self._round.choices))
-            for batch in self._round.batches:
-                latest[batch.sponsors] = _p_values(batch)
-            self._values = latest[self._round.tested]
-        return self._values
+def _latest_p_values(round: Round) -> Floats:
+    """Of each drug's latest trial."""
+    latest = np.empty(len(round.choices))
+    for batch in round.batches:
+        latest[batch.sponsors] = _p_values(batch)
+    return latest[round.tested]
 
 
 def _p_values(batch: Batch) -> Floats:

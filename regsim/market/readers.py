@@ -6,6 +6,7 @@ import mesa
 import numpy as np
 
 from regsim.errors import InputError
+from regsim.market.cast import subclass_name
 from regsim.market.rounds import Round
 from regsim.scenario.readers import Bayesian, Literature, Reader, Reading
 from regsim.scenario.sponsors import MOST_ATTEMPTS
@@ -34,7 +35,9 @@ class ReaderAgent(mesa.Agent):
     ) -> None:  # fmt: skip
         """`index` is its place among the scenario's readers, if it is one of them."""
         kind = Reader.parse(kind or Bayesian(), "kind")
-        self.index = model.cast.place("readers", kind, index, _subclass_name(self))
+        self.index = model.cast.place(
+            "readers", kind, index, subclass_name(type(self), ReaderAgent)
+        )
         super().__init__(model)
         self.start_afresh()
 
@@ -55,7 +58,7 @@ class ReaderAgent(mesa.Agent):
         if type(kind) is type(before):
             cast.place("readers", kind.but(name=kind.name or before.name), self.index)
         else:  # the tables list it as a new reader
-            self.index = cast.place("readers", kind, None, _subclass_name(self))
+            self.index = cast.place("readers", kind, None, subclass_name(type(self), ReaderAgent))
             self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -93,10 +96,6 @@ class ReaderAgent(mesa.Agent):
             publications = _publications(literature, round)
             for publication, works in zip(publications, effective.tolist(), strict=True):
                 self.learn(publication, works)
-
-
-def _subclass_name(agent: ReaderAgent) -> str:
-    return "" if type(agent) is ReaderAgent else type(agent).__name__
 
 
 def _publications(literature: Literature, round: Round) -> list[Publication]:

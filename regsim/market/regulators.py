@@ -6,6 +6,7 @@ import mesa
 import numpy as np
 
 from regsim.errors import InputError
+from regsim.market.cast import subclass_name
 from regsim.market.rounds import Batch, Round
 from regsim.scenario.policies import Policy, Thresholds
 from regsim.scenario.regulators import Committed, Regulator
@@ -38,7 +39,7 @@ class RegulatorAgent(mesa.Agent):
     ) -> None:  # fmt: skip
         """`index` is its place among the scenario's regulators, if it is one of them."""
         kind = Regulator.parse(kind or Committed(), "kind")
-        name = "" if type(self) is RegulatorAgent else type(self).__name__
+        name = subclass_name(type(self), RegulatorAgent)
         self.index = model.cast.place("regulators", kind, index, name)
         super().__init__(model)
         self.start_afresh()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regsim.market.cast import grown
 from regsim.market.log import Log, Read
 from regsim.scenario.scenario import NO_TRIAL_NAME, Scenario
 from regsim.trials.arrays import Floats
@@ -96,13 +97,13 @@ class Tally:
         shape = len(log.group_names), len(log.options.listed) + 1, 2, 2
         cells = ((log.groups * shape[1] + log.choices + 1) * 2 + log.effective) * 2 + log.approved
         drugs = _totals(cells, shape)
-        self._drugs = _grown(self._drugs, shape) + drugs
+        self._drugs = grown(self._drugs, shape) + drugs
         (refused_useless, false), (refused_working, true) = drugs.sum(axis=(0, 1)).tolist()
         self.overall["false_approval_rate"].add_counts(false, refused_useless)
         self.overall["power"].add_counts(true, refused_working)
         self.overall["false_discovery_rate"].add_counts(false, true)
 
-        self._beliefs = _grown(self._beliefs, (len(log.read), *self._beliefs.shape[1:]))
+        self._beliefs = grown(self._beliefs, (len(log.read), *self._beliefs.shape[1:]))
         for reader, read in enumerate(log.read):
             self._add_reader(reader, read, log)
 
@@ -193,10 +194,3 @@ def _share(name: str, part: float, whole: float) -> dict[str, Any]:
 
 def _totals(cells: Any, shape: tuple[int, ...], values: Any = None) -> Floats:
     return np.bincount(cells, values, math.prod(shape)).reshape(shape).astype(np.float64)
-
-
-def _grown(totals: Floats, shape: tuple[int, ...]) -> Floats:
-    """With zeros for the players who have joined."""
-    if totals.shape == shape:
-        return totals
-    return np.pad(totals, [(0, new - old) for old, new in zip(totals.shape, shape, strict=True)])

@@ -11,6 +11,7 @@ import scipy
 from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
 from regsim.game.signals import Place
 from regsim.game.weights import APPROVAL, Weights
+from regsim.market.cast import grown
 from regsim.market.offering import OfferTable, Terms
 from regsim.market.rounds import Round
 from regsim.scenario.learning import Source
@@ -51,11 +52,6 @@ def _expected(terms: Terms, weights: Weights, word_kept: bool) -> tuple[Floats, 
     return payoffs.reshape(len(payoffs), -1), available.reshape(len(payoffs), -1)
 
 
-def _widened(totals: Floats, length: int, start: float = 0.0) -> Floats:
-    """With entries for the regulators or options that are new."""
-    return np.append(totals, np.full(length - len(totals), start))
-
-
 class ByAnnouncement(Valuation):
     """Takes every regulator at its word."""
 
@@ -88,8 +84,8 @@ class ByRecord(Valuation):
     def hear(self, terms: Terms) -> None:
         self._terms = terms
         regulators, options = terms.options.shape[0], len(terms.options.listed)
-        self.kept, self.broken = (_widened(x, regulators, 1) for x in (self.kept, self.broken))
-        self.approvals, self.sold = (_widened(x, options, 1) for x in (self.approvals, self.sold))
+        self.kept, self.broken = (grown(x, (regulators,), 1) for x in (self.kept, self.broken))
+        self.approvals, self.sold = (grown(x, (options,), 1) for x in (self.approvals, self.sold))
         weights = terms.game.sponsor_weights
         of_approvals = weights._replace(worth=np.zeros_like(weights.worth))
         of_approvals.worth[:, APPROVAL] = weights.worth[:, APPROVAL]
@@ -141,7 +137,7 @@ class ByPeers(Valuation):
         for index, cohort in enumerate(types.cohorts):
             if cohort.sponsor.learner.source == "peers":
                 for totals in (self._drugs, self._earned):
-                    totals[index] = _widened(totals.get(index, np.zeros(0)), options)
+                    totals[index] = grown(totals.get(index, np.zeros(0)), (options,))
         can_win = np.array([_can_win(terms, *option) for option in terms.options.listed])
         self._available = np.tile(can_win, (types.count, 1))
         self._menus = [menu[can_win[menu]] for menu in terms.menus]
