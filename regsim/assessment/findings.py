@@ -30,6 +30,11 @@ class Remark:
     number: int = 0
     """The size, or the trial, that it refers to."""
 
+    @property
+    def goes_on(self) -> bool:
+        """Whether it says that the design would have taken more patients."""
+        return self.reason in ("between looks", "sampled on")
+
 
 @dataclass(frozen=True)
 class Estimate:

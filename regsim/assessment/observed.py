@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from regsim.trials.arms import whole_arms
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.statistics.scores import Scale, Scores
 from regsim.trials.statistics.statistic import Statistic, Stops
@@ -24,8 +25,7 @@ class Accrued:
 
     def in_two_arms(self, n: Ints) -> tuple[Ints, Ints]:
         """If the amount is the treated patients: those, and the controls."""
-        treated = (self.at(n) + (0.5 + 1e-9)).astype(np.int64)
-        return treated, n - treated
+        return whole_arms(n, self.at(n))
 
 
 class ObservedScale:

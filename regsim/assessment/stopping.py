@@ -44,7 +44,7 @@ def add_stop(
         if len(boundary.looks) > 1:
             found.adjusted = adjusted_estimate(evidence, boundary)
     # Futility does not bind, so a trial that has not won may always go on.
-    goes_on = obstacle is not None and obstacle.reason in ("between looks", "sampled on")
+    goes_on = obstacle is not None and obstacle.goes_on
     may_go_on = goes_on or (obstacle is None and found.approved is False and not found.harm)
     no_verdict = found.approved is None and Remark("no entry", evidence.n) not in found.remarks
     can_win = not no_verdict and evidence.no_ratio != "no alternative"

@@ -16,8 +16,12 @@ AllocationRatio = Annotated[Number, Field(ge=0.01, le=100)]
 
 def arm_sizes(n: Ints, ratio: float) -> tuple[Ints, Ints]:
     """The treated and the controls, as near the ratio as whole patients allow."""
-    # A tie goes to the treated arm, whatever the rounding error.
-    treated = (n * (ratio / (1 + ratio)) + (0.5 + 1e-9)).astype(np.int64)
+    return whole_arms(n, n * (ratio / (1 + ratio)))
+
+
+def whole_arms(n: Ints, about_treated: np.ndarray) -> tuple[Ints, Ints]:
+    """The treated and the controls. A tie goes to the treated arm, whatever the rounding error."""
+    treated = (about_treated + (0.5 + 1e-9)).astype(np.int64)
     return treated, n - treated
 
 

@@ -140,11 +140,12 @@ def _verdicts(found: Assessment) -> Section:
     ]
     if any(each.p is not None for each in judgements):
         sentences.insert(0, "p is the nominal p-value that decided; it has to be at most p needed.")
+    is_one_cell = not judgements[0].design and judgements[0].threshold is None
     if found.better is not None:
-        if not judgements[0].design and judgements[0].threshold is None:  # a table of one cell
+        if is_one_cell:
             sentences.append(f"These data convince {rows[0]['convinces']}.")
         sentences.append(_readers(found))
-    if not judgements[0].design and judgements[0].threshold is None:
+    if is_one_cell:
         rows = []
     return Section("The verdicts", rows, list(dict.fromkeys(sentences)), labels=10)
 
@@ -177,7 +178,7 @@ def _verdict(each: Judgement, found: Assessment) -> Row:
 def _stop_text(each: Judgement) -> str:
     if each.stops_at is not None:
         return f"{each.stops_at:,}"
-    goes_on = any(remark.reason in ("between looks", "sampled on") for remark in each.remarks)
+    goes_on = any(remark.goes_on for remark in each.remarks)
     return "goes on" if goes_on else "unknown"
 
 

@@ -67,7 +67,7 @@ class Counts(Statistic):
         favourable, other = np.log(self._rates(self.alternative.effects))
         return self.alternative.mixtures(favourable - other, -other)
 
-    def _log_sequence_chance(self, truth: Effect, count: Floats, n: Any) -> Floats:
+    def _log_sequence_chance(self, truth: Effect | Floats, count: Floats, n: Any) -> Floats:
         """The log chance of one sequence of `n` outcomes, `count` of them favourable."""
         if not isinstance(truth, Prior | Spread):
             favourable, other = self._rates(truth)
@@ -252,9 +252,8 @@ class Counts(Statistic):
         return np.arange(n + 1.0)
 
     def log_likelihood(self, statistic: Floats, n: int, effects: Floats) -> Floats:
-        count, (favourable, other) = statistic[:, None], self._rates(effects)
-        sequence = scipy.special.xlogy(count, favourable) + scipy.special.xlogy(n - count, other)
-        return _log_choose(n, count) + sequence
+        count = statistic[:, None]
+        return _log_choose(n, count) + self._log_sequence_chance(effects, count, n)
 
     def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
         key = int(looks[-1]), sponsor
