@@ -45,17 +45,12 @@ def uniform(key: np.uint64, counter: int) -> float:
     return (float(np.int64(bits(key, counter) >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
-@kernel
-def _descend(seed: int, path: Ints) -> np.uint64:
-    key = bits(np.uint64(seed), 0)
-    for index in path:
-        key = bits(key, index)
-    return key
-
-
 def stream(seed: int, *path: int) -> np.uint64:
     """The key reached from `seed` along a path such as (purpose, round)."""
-    return np.uint64(_descend(seed, np.array(path, dtype=np.int64)))
+    key = np.uint64(seed)
+    for index in (0, *path):
+        key = np.uint64(bits(key, int(index)))  # Numba is slow to recognise a Purpose
+    return key
 
 
 @kernel

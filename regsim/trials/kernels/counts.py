@@ -22,6 +22,7 @@ from regsim.trials.randomness import bits, uniform
 NEGLIGIBLE = 1e-40
 _LEAP = 17  # a group this large is quicker to enrol at once
 _ZERO: Any = np.int64(0)  # for a literal 0, Numba would compile a second copy of each callee
+_PAIRS = 0x0001000100010001  # the lowest bit of each pair of bytes
 
 
 def least_leap(looks: Ints) -> int | None:
@@ -226,38 +227,80 @@ def spending_cuts(
 
 
 @kernel
+def _bytes_below(word: int, limit: int) -> int:
+    """1 in each byte of a word that is below `limit`, and 0 in the others.
+
+    Every second byte is taken from 255 + limit, which leaves a ninth bit only if it was smaller.
+    """
+    minuends = (255 + limit) * _PAIRS
+    even = (minuends - (word & 255 * _PAIRS)) >> 8
+    odd = (minuends - (word >> 8 & 255 * _PAIRS)) >> 8
+    return even & _PAIRS | (odd & _PAIRS) << 8
+
+
+@kernel
+def _eight_patients(key: np.uint64, patient: int, first_byte: int, remainder: float) -> int:
+    """From `patient` on, the running count of successes: a byte for each, the lowest first.
+
+    One random byte settles a patient, unless it ties with the rate's own first byte.
+    """
+    word: Any = np.int64(bits(key, patient))
+    successes = _bytes_below(word, first_byte)
+    ties, place = _bytes_below(word, first_byte + 1) - successes, 1
+    while ties != 0:
+        if ties & 1 and uniform(key, 2**40 + patient) < remainder:
+            successes += place
+        ties, place, patient = ties >> 8, place << 8, patient + 1
+    return successes * 0x0101010101010101
+
+
+@kernel
 def sample(
     looks: Ints, cuts: Floats, labels: Labels, keys: Keys, rates: Floats, head_starts: Floats,
     paths: Floats,
 ) -> tuple[Ints, Floats]:  # fmt: skip
-    """Run trials patient by patient, and return the look and the count at which each stops.
+    """Run trials in blocks of eight patients, and return the look and count at which each stops.
 
     Trials that have a row in `paths` write their count there at every look.
     """
+    # A trial that enters a block with a count from `floor` to `ceiling` goes on at all its looks,
+    # in whatever order its successes come. The ceiling is by [block][successes in the block].
+    blocks = (looks[-1] + 7) // 8
+    floor, ceiling = np.full(blocks, -np.inf), np.full((blocks, 9), np.inf)
+    next_look, look = np.empty(blocks, np.int64), _ZERO
+    for block in range(blocks):
+        while look < len(looks) and looks[look] <= 8 * block + 8:
+            low, high = np.inf, -np.inf
+            for i in range(labels.shape[1]):
+                if labels[look, i] == CONTINUE:
+                    low, high = interval_of(cuts, look, i)
+            floor[block] = max(floor[block], low)
+            for successes in range(9):
+                most_so_far = min(successes, looks[look] - 8 * block)
+                ceiling[block, successes] = min(ceiling[block, successes], high - most_so_far)
+            look += 1
+        next_look[block] = look
+
     stopped, counts = np.empty(len(keys), np.int64), np.empty(len(keys))
-    # Most results lie in a look's top interval that continues, which spares finding their label.
-    low, high = np.full(len(looks), np.inf), np.full(len(looks), -np.inf)
-    for look in range(len(looks)):
-        for i in range(labels.shape[1]):
-            if labels[look, i] == CONTINUE:
-                low[look], high[look] = interval_of(cuts, look, i)
     for trial in range(len(keys)):
-        key, head_start = keys[trial], head_starts[trial]
-        # One random byte settles a patient, unless it ties with the rate's own first byte.
-        first_byte = int(rates[trial] * 256)
+        key, head_start, is_watched = keys[trial], head_starts[trial], trial < len(paths)
+        first_byte = min(int(rates[trial] * 256), 255)
         remainder = rates[trial] * 256 - first_byte
-        count, look, word = 0, 0, np.int64(0)
-        for patient in range(looks[-1]):
-            word = word >> 8 if patient & 7 else np.int64(bits(key, patient))
-            count += int(word & 255 < first_byte)
-            if word & 255 == first_byte:
-                count += uniform(key, 2**40 + patient) < remainder
-            if patient + 1 == looks[look]:
-                if trial < len(paths):
+        look = count = before = _ZERO
+        for block in range(blocks):
+            running = _eight_patients(key, 8 * block, first_byte, remainder)
+            successes = running >> 56
+            if floor[block] <= before + head_start < ceiling[block, successes] and not is_watched:
+                look = next_look[block]
+            while look < next_look[block]:
+                count = before + (running >> 8 * (looks[look] - 8 * block - 1) & 255)
+                if is_watched:
                     paths[trial, look] = count
-                goes_on = low[look] <= count + head_start < high[look]
-                if not goes_on and label_of(cuts, labels, look, count + head_start) != CONTINUE:
+                if label_of(cuts, labels, look, count + head_start) != CONTINUE:
                     break
                 look += 1
+            if look < next_look[block]:
+                break
+            before += successes
         stopped[trial], counts[trial] = look, count
     return stopped, counts
