@@ -9,7 +9,6 @@ import numpy as np
 from regsim.game.game import Game
 from regsim.game.response import NO_TRIAL
 from regsim.scenario.sponsors import Sponsor
-from regsim.trials.arrays import Floats
 
 
 class Option(NamedTuple):
@@ -113,7 +112,7 @@ def subclass_name(agent_class: type, base: type) -> str:
     return "" if agent_class is base else agent_class.__name__
 
 
-def grown(totals: Floats, shape: tuple[int, ...], start: float = 0.0) -> Floats:
+def grown(totals: np.ndarray, shape: tuple[int, ...], start: int = 0) -> np.ndarray:
     """With entries for the players and options that have joined the cast."""
     if totals.shape == shape:
         return totals

@@ -5,6 +5,7 @@ Two policies therefore meet the same drugs and the same patients, and so do two 
 other sponsors come and go.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from regsim.game.game import Game
 from regsim.game.signals import Place
 from regsim.market.seats import Seats
+from regsim.scenario.learning import DRAWS
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.panels import PANEL_SIZE
 from regsim.trials.randomness import Purpose, branches, stream, uniforms
@@ -84,3 +86,18 @@ class Draws:
                 rows[members] += seen.rows
                 weights[members] = seen.weights
         return Place(rows, weights / weights.sum(axis=1, keepdims=True))
+
+
+class ChoiceDraws:
+    """A random whole number for each seat's choice in one round, drawn only if it is wanted."""
+
+    def __init__(self, draws: Draws, round: int, seats: Ints) -> None:
+        self._draws, self._round, self._seats = draws, round, seats
+
+    def of(self, rows: Ints | slice) -> Ints:
+        chances = self._draws.chances(Purpose.CHOICE, self._round, self._seats[rows])
+        return (chances * DRAWS).astype(np.int64)
+
+    @cached_property
+    def by_seat(self) -> dict[int, int]:
+        return dict(zip(self._seats.tolist(), self.of(np.s_[:]).tolist(), strict=True))

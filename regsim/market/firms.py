@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from regsim.market.cast import grown
 from regsim.market.draws import Draws
 from regsim.market.roster import Roster
 from regsim.market.rounds import Census
@@ -14,10 +15,11 @@ from regsim.trials.randomness import Purpose
 def close_and_replace(
     roster: Roster, turnover: float | None, draws: Draws, round: int
 ) -> list[SponsorAgent]:
-    """Close the firms that fail or retire. Returns those that nobody replaces."""
+    """Close the firms that fail or retire. Returns them, and those that take their seats."""
     if turnover is None:
         failed = [firm for firm in roster.funded.sponsors if firm.capital < 0]
         for firm in failed:
+            firm.has_failed = True
             firm.remove()
         return failed
 
@@ -29,10 +31,13 @@ def close_and_replace(
     if len(surviving):
         chances = draws.chances(Purpose.ENTRY, round, seats[closing])
         models = surviving[_in_proportion(capital[surviving], chances)]
+    moved = []
     for old, model in zip(closing.tolist(), models.tolist(), strict=True):
-        firms[model].entrant().seat = firms[old].seat
+        entrant = firms[model].entrant()
+        entrant.seat = firms[old].seat
         firms[old].remove()
-    return []
+        moved += [firms[old], entrant]
+    return moved
 
 
 def _in_proportion(capital: Floats, chances: Floats) -> Ints:
@@ -46,16 +51,15 @@ def census(roster: Roster, before: Seats) -> Census:
     """The firms that there are now, against those that there were."""
     now, funded = roster.seats, roster.funded
     groups = len(now.kinds)
-    entries = closures = np.zeros(groups, np.int64)
+    stayed, earlier = now.firms, grown(before.firms, (groups,))
     if now is not before:
         # A firm that changed its kind has left one group and entered another.
         old, new = ((s.sponsor_ids * groups + s.groups)[s.taken] for s in (before, now))
-        entries = np.bincount(np.setdiff1d(new, old, True) % groups, minlength=groups)
-        closures = np.bincount(np.setdiff1d(old, new, True) % groups, minlength=groups)
-    capital = np.where(now.firms > 0, np.inf, 0.0)
+        stayed = np.bincount(np.intersect1d(old, new, True) % groups, minlength=groups)
+    capital = np.where(now.firms, np.inf, 0.0)
     if funded.sponsors:
         own = now.groups[funded.rows]
         limited = np.bincount(own, minlength=groups) == now.firms
         totals = np.bincount(own, [firm.capital for firm in funded.sponsors], groups)
         capital[limited] = totals[limited]
-    return Census(now.firms, entries, closures, capital)
+    return Census(now.firms, now.firms - stayed, earlier - stayed, capital)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from regsim.market.cast import Cast
-from regsim.market.model import MarketModel
+from regsim.market.model import MarketModel, no_garbage_collection
 from regsim.market.rounds import Census, Round
 from regsim.trials.arrays import Bools, Floats, Ints
 
@@ -18,13 +19,14 @@ TABLES = ("trials", "rounds", "readings", "firms")
 def named(codes: Any, names: Sequence[str]) -> pa.DictionaryArray:
     """A column of names, which pandas reads as categorical. `names` may repeat."""
     distinct = list(dict.fromkeys(names))
-    recoded = np.array([distinct.index(name) for name in names], np.int8)[codes]
+    recoded = np.array([distinct.index(name) for name in names], np.int8).take(codes)
     return pa.DictionaryArray.from_arrays(recoded, pa.array(distinct, pa.string()), safe=False)
 
 
-def _joined(parts: Iterable[Any], dtype: type) -> Any:
-    parts = list(parts)
-    if len(parts) == 1:
+def _column(records: Iterable[Any], name: str, dtype: type = float) -> Any:
+    """An array that each of the records has, joined up."""
+    parts = list(map(attrgetter(name), records))
+    if len(parts) == 1:  # a round of very many drugs is not copied
         return parts[0].astype(dtype, copy=False)
     return np.concatenate([np.empty(0, dtype), *parts])
 
@@ -49,15 +51,15 @@ class Log:
         self._counts = np.array([len(round.seats) for round in played])
         self._firsts = self._counts.cumsum() - self._counts
         self._numbers = np.array([round.number for round in played])
-        self.groups: Ints = _joined((round.seats.groups for round in played), np.int64)
-        self.effective: Bools = _joined((round.intake.effective for round in played), bool)
-        self.magnitude: Floats = _joined((round.intake.magnitude for round in played), float)
-        self.choices: Ints = _joined((round.choices for round in played), np.int64)
-        self.patients: Ints = _joined((round.patients for round in played), np.int64)
-        self.approved: Bools = _joined((round.approved for round in played), bool)
-        self.trial_counts: Ints = _joined((round.trials for round in played), np.int64)
-        self.sales: Floats = _joined((round.sales for round in played), float)
-        self.profit = self.sales - _joined((round.cost for round in played), float)
+        self.groups: Ints = _column(played, "seats.groups", np.int64)
+        self.effective: Bools = _column(played, "intake.effective", bool)
+        self.magnitude: Floats = _column(played, "intake.magnitude")
+        self.choices: Ints = _column(played, "choices", np.int64)
+        self.patients: Ints = _column(played, "patients", np.int64)
+        self.approved: Bools = _column(played, "approved", bool)
+        self.trial_counts: Ints = _column(played, "trials", np.int64)
+        self.sales: Floats = _column(played, "sales")
+        self.profit: Floats = self.sales - _column(played, "cost")
         self.utility = self.scenario.stakes.payoff.of(
             self.approved, self.effective, self.magnitude, self.patients, self.trial_counts
         )
@@ -69,8 +71,8 @@ class Log:
         readings = [round.readings[reader] for round in self.played if reader in round.readings]
         return Read(
             drugs=drugs,
-            belief=_joined((reading.belief for reading in readings), float),
-            convinced=_joined((reading.convinced for reading in readings), bool),
+            belief=_column(readings, "belief"),
+            convinced=_column(readings, "convinced", bool),
             untested=self._counts[was_there].sum() - len(drugs),
         )
 
@@ -90,32 +92,27 @@ class Log:
         batches = [batch for round in played for batch in round.batches]
         sizes = np.array([len(batch.sponsors) for batch in batches], np.int64)
         firsts = self._firsts.repeat([len(round.batches) for round in played])
-        drugs = firsts.repeat(sizes) + _joined((batch.sponsors for batch in batches), np.int64)
-        # Each trial's row follows from the number of trials of earlier drugs, with no sorting.
-        rows = (self.trial_counts.cumsum() - self.trial_counts)[drugs]
-        rows += _joined((batch.earlier_trials for batch in batches), np.int64)
-        order = np.empty_like(rows)
-        order[rows] = np.arange(len(rows))
-        drugs = drugs[order]
-        batch_of = np.arange(len(batches)).repeat(sizes)[order]
+        drugs = firsts.repeat(sizes) + _column(batches, "sponsors", np.int64)
+        order = drugs.argsort(kind="stable")  # a drug's trials stay in the order in which they ran
+        drugs, batch_of = drugs[order], np.arange(len(batches)).repeat(sizes)[order]
 
         def of_trial(name: str, dtype: type = float) -> Any:
-            return _joined((getattr(batch, name) for batch in batches), dtype)[order]
+            return _column(batches, name, dtype)[order]
 
         def of_batch(name: str) -> Ints:
             return np.array([getattr(batch, name) for batch in batches], np.int64)[batch_of]
 
-        def of_drug(parts: Iterable[Any], dtype: type) -> Any:
-            return _joined(parts, dtype)[drugs]
+        def of_drug(name: str, dtype: type = float) -> Any:
+            return _column(played, name, dtype)[drugs]
 
         options, choices, groups = self.options, self.choices[drugs], self.groups[drugs]
         effective, attempts = self.effective[drugs], of_batch("attempt")
         n, approved = of_trial("n", np.int64), of_trial("approved", bool)
-        is_last = attempts == of_drug((round.attempts for round in played), np.int64)
+        is_last = attempts == of_drug("attempts", np.int64)
         return pa.table(
             self._identify(drugs)
             | {
-                "sponsor": of_drug((round.seats.sponsor_ids for round in played), np.int64),
+                "sponsor": of_drug("seats.sponsor_ids", np.int64),
                 "sponsor_kind": named(groups, [kind.kind for kind in self.scenario.sponsors]),
                 "sponsor_group": groups,
                 "regulator": named(options.regulator[choices], self._regulator_names),
@@ -123,16 +120,16 @@ class Log:
                 "size": options.size[choices],
                 "attempt": attempts,
                 "repeat": of_batch("repeat"),
-                "revenue": of_drug((round.intake.revenue for round in played), float),
+                "revenue": of_drug("intake.revenue"),
                 "effective": effective,
                 "effect": of_trial("effects"),
                 "n": n,
-                "estimate": _joined((batch.stops.estimate for batch in batches), float)[order],
+                "estimate": of_trial("stops.estimate"),
                 "log_lr": of_trial("log_lr"),
                 "carried_log_lr": of_trial("carried"),
                 "threshold": of_trial("threshold"),
                 "approved": approved,
-                "published": is_last | ~of_drug((round.seats.hides for round in played), bool),
+                "published": is_last | ~of_drug("seats.hides", bool),
                 "sales": approved * self.sales[drugs],
                 "regulator_utility": self.scenario.stakes.payoff.of(
                     approved, effective, self.magnitude[drugs], n, 1
@@ -178,7 +175,7 @@ class Log:
 
     def readings(self) -> pa.Table:
         readers = self.scenario.readers
-        drugs = _joined((read.drugs for read in self.read), np.int64)
+        drugs = _column(self.read, "drugs", np.int64)
         reader = np.arange(len(readers)).repeat([len(read.drugs) for read in self.read])
         return pa.table(
             self._identify(drugs)
@@ -188,8 +185,8 @@ class Log:
                 "design": named(self.options.design[self.choices[drugs]], self.game.names),
                 "effective": self.effective[drugs],
                 "approved": self.approved[drugs],
-                "belief": _joined((read.belief for read in self.read), float),
-                "convinced": _joined((read.convinced for read in self.read), bool),
+                "belief": _column(self.read, "belief"),
+                "convinced": _column(self.read, "convinced", bool),
             }
         )
 
@@ -220,7 +217,8 @@ def play(market: MarketModel, rounds: int) -> Iterator[Log]:
     stretch = stretch_length(market.game.scenario.sponsor_count)
     for start in range(0, rounds, stretch):
         played = []
-        for _ in range(min(stretch, rounds - start)):
-            market.step()
-            played.append(market.rounds[-1])
+        with no_garbage_collection():
+            for _ in range(min(stretch, rounds - start)):
+                market.step()
+                played.append(market.rounds[-1])
         yield Log(market.cast, played)

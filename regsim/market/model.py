@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import mesa
@@ -13,17 +14,17 @@ from regsim.game.game import Game
 from regsim.game.policies import Policies
 from regsim.game.response import NO_TRIAL
 from regsim.game.signals import Place
-from regsim.market.asking import ChoiceDraws, ask
+from regsim.market.batches import Batch
 from regsim.market.cast import Cast
-from regsim.market.draws import Draws, Intake
+from regsim.market.draws import ChoiceDraws, Draws, Intake
 from regsim.market.firms import census, close_and_replace
-from regsim.market.offering import Terms
+from regsim.market.offering import Applicants, Terms
 from regsim.market.publication import literature
 from regsim.market.readers import ReaderAgent
 from regsim.market.regulators import RegulatorAgent
 from regsim.market.roster import Roster
-from regsim.market.rounds import Batch, Round
-from regsim.market.sponsors import SponsorAgent
+from regsim.market.rounds import Round
+from regsim.market.sponsors import SponsorAgent, ask
 from regsim.market.valuations import VALUATIONS, Valuation
 from regsim.scenario.learning import Source
 from regsim.scenario.policies import Policy, Thresholds
@@ -45,9 +46,10 @@ class MarketModel(mesa.Model):
         self.draws = Draws(self.game)
         self.rounds: list[Round] = []
         self._next_id = 0
-        self._roster: Roster | None = None
-        self._closed: list[SponsorAgent] = []
-        with _no_garbage_collection():
+        self.changed_agents: list[mesa.Agent] = []
+        """The agents that have come, gone or changed since the roster was drawn up."""
+        self._roster = Roster(self.agents, self.cast.groups, [])
+        with no_garbage_collection():
             for group in self.cast.groups:
                 for _ in range(group.kind.count):
                     SponsorAgent(self, group.kind)
@@ -75,26 +77,18 @@ class MarketModel(mesa.Model):
         # Regulators announce.
         regulators = {regulator.index: regulator for regulator in roster.regulators}
         announcements = {index: each.open_round() for index, each in regulators.items()}
+        self._announce(roster, announcements)
 
         # Each sponsor gets a new drug, and chooses a regulator, a design and a size.
         intake, place = self.draws.intake(self.steps, roster.seats)
-        choices = self._choices(roster, announcements, intake, place)
+        choices = self._choices(roster, intake, place)
         round = Round(
             self.steps, self.drugs, self.game, self.cast.options, roster.seats, announcements,
             intake, choices,
         )  # fmt: skip
 
-        # Trials run and regulators decide, again for refused sponsors with attempts left.
-        attempt, trying = 1, round.tested
-        while len(trying):
-            repeat, running = 1, trying
-            while len(running):  # a threshold may ask for several wins in a row
-                for batch in self._trials(round, running, attempt, repeat):
-                    regulators[batch.regulator].judge(batch, round)
-                    round.record(batch)
-                repeat, running = repeat + 1, running[round.won[running] & ~round.approved[running]]
-            trying = trying[~round.approved[trying] & (round.seats.attempts[trying] > attempt)]
-            attempt += 1
+        # Trials run, and regulators decide.
+        self._run_trials(round, regulators)
 
         # Sponsors publish, and readers read.
         published = None
@@ -111,19 +105,14 @@ class MarketModel(mesa.Model):
         finally:
             self._turn_over(round)
 
-    def _choices(
-        self, roster: Roster, announcements: dict[int, Thresholds], intake: Intake,
-        place: Place | None,
-    ) -> Ints:  # fmt: skip
-        self._announce(roster, announcements)
-        chances = self.draws.chances(Purpose.CHOICE, self.steps, roster.seats.keys)
-        self.choice_draws = ChoiceDraws(roster.seats.keys, chances)
+    def _choices(self, roster: Roster, intake: Intake, place: Place | None) -> Ints:
+        self.choice_draws = ChoiceDraws(self.draws, self.steps, roster.seats.keys)
         choices = np.full(len(roster.seats), NO_TRIAL)
         for source, (rows, sponsors) in roster.by_source.items():
             own_place = place and Place(place.rows[rows], place.weights[rows])
-            offers, choices[rows] = self._valuations[source].deal(
-                self.steps, intake.sponsor_type[rows], own_place, self.choice_draws.by_row[rows]
-            )
+            draws = partial(self.choice_draws.of, rows)
+            applicants = Applicants(intake.sponsor_type[rows], own_place, draws)
+            offers, choices[rows] = self._valuations[source].deal(self.steps, applicants)
             if others := ask(sponsors, offers):
                 choices[roster.seats.keys.searchsorted(list(others))] = list(others.values())
         return choices
@@ -135,29 +124,45 @@ class MarketModel(mesa.Model):
             for source in roster.by_source:
                 self._valuations.setdefault(source, VALUATIONS[source]()).hear(self._terms)
 
-    def _trials(self, round: Round, running: Ints, attempt: int, repeat: int) -> Iterator[Batch]:
+    def _run_trials(self, round: Round, regulators: dict[int, RegulatorAgent]) -> None:
+        """A threshold may ask for several wins in a row, and a refused sponsor may try again."""
+        attempt, trying = 1, round.tested
+        won = np.zeros(len(round.seats), np.bool_)
+        while len(trying):
+            repeat, running = 1, trying
+            while len(running):
+                for batch in self._batches(round, running, attempt, repeat):
+                    regulators[batch.regulator].judge(batch, round)
+                    round.record(batch)
+                    won[batch.sponsors] = batch.won
+                repeat, running = repeat + 1, running[(won & ~round.approved)[running]]
+            trying = trying[(~round.approved & (round.seats.attempts > attempt))[trying]]
+            attempt += 1
+
+    def _batches(self, round: Round, running: Ints, attempt: int, repeat: int) -> Iterator[Batch]:
         """Run a trial for each of these sponsors, in a batch for each choice and stopping rule."""
         game, options, choices = round.game, round.options, round.choices[running]
-        rules = options.rules[options.design[choices], round.intake.sponsor_type[running]]
-        codes = rules * len(options.listed) + choices
+        codes = options.rules[options.design[choices], round.intake.sponsor_type[running]]
+        codes = codes * len(options.listed) + choices
         path = (attempt,) if repeat == 1 else (attempt, repeat)
-        for code in np.flatnonzero(np.bincount(codes)).tolist():
+        keys = self.draws.keys(Purpose.PATIENTS, round.number, round.seats.keys, *path)
+        for code in np.bincount(codes).nonzero()[0].tolist():
             rule, choice = divmod(code, len(options.listed))
             regulator, design, size, calls_bluff = options.listed[choice]
-            goal = game.pw if calls_bluff else round.announcements[regulator][design]
-            sponsors = running[codes == code]
-            carried = head_starts = np.zeros(len(sponsors))
+            announced = round.announcements[regulator][design]
+            plan = Plan(game.pw if calls_bluff else announced, size, rule)
+            rows = running[codes == code]
+            carried = head_starts = np.zeros(len(rows))
             if attempt > 1 and game.scenario.regulators[regulator].evidence == "registered":
-                carried = round.log_lr[sponsors]
+                carried = round.registered[rows]
                 head_starts = game.actions[design].trials[size].statistic.head_start(carried)
-            seats = round.seats.keys[sponsors]
-            keys = self.draws.keys(Purpose.PATIENTS, round.number, seats, *path)
             yield Batch(
-                game, regulator, design, Plan(goal, size, rule), attempt, repeat, sponsors, keys,
-                round.intake.effect[sponsors], carried, head_starts,
+                game, regulator, design, announced, plan, attempt, repeat, rows, keys[rows],
+                round.intake.effect[rows], carried, head_starts,
             )  # fmt: skip
 
     def _settle(self, roster: Roster, round: Round) -> None:
+        round.settle()
         if roster.funded.sponsors:
             profits = (round.sales - round.cost)[roster.funded.rows]
             for sponsor, profit in zip(roster.funded.sponsors, profits.tolist(), strict=True):
@@ -185,7 +190,8 @@ class MarketModel(mesa.Model):
         turnover = self.game.scenario.market.turnover
         roster = self.roster
         if turnover is not None or roster.funded.sponsors:
-            self._closed += close_and_replace(roster, turnover, self.draws, round.number)
+            moved = close_and_replace(roster, turnover, self.draws, round.number)
+            self.changed_agents += moved
             roster = self.roster
         round.census, self._counted = census(roster, self._counted), roster.seats
 
@@ -197,8 +203,12 @@ class MarketModel(mesa.Model):
 
     @property
     def roster(self) -> Roster:
-        if self._roster is None or self._roster.agent_count != len(self.agents):
-            self._roster = Roster(self.agents, self._closed, self.cast.groups)
+        if self.changed_agents:
+            self._roster = Roster(self.agents, self.cast.groups, self.changed_agents, self._roster)
+            self.changed_agents = []
+        if self._roster.agent_count != len(self.agents):  # a user has removed some
+            everyone = [*self._roster.firms, *self.agents]
+            self._roster = Roster(self.agents, self.cast.groups, everyone)
         return self._roster
 
     @property
@@ -214,16 +224,13 @@ class MarketModel(mesa.Model):
     def readers(self) -> list[ReaderAgent]:
         return self.roster.readers.copy()
 
-    def players_changed(self) -> None:
-        self._roster = None
-
     def register_agent(self, agent: mesa.Agent) -> None:
         super().register_agent(agent)
         # Mesa 3.3 counts agents in a global table, which keeps the model alive and is not pickled.
         _MESA_COUNTERS.pop(self, None)
         agent.unique_id = self._next_id
         self._next_id += 1
-        self._roster = None
+        self.changed_agents.append(agent)
 
     def _allow_for_new_kinds(self) -> None:
         self.cast.update()
@@ -251,8 +258,8 @@ _MESA_COUNTERS = getattr(mesa.Agent, "_ids", {})
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """While agents are made, Python would search them again and again for garbage."""
+def no_garbage_collection() -> Iterator[None]:
+    """Python would search the new agents, or their offers, again and again for garbage."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

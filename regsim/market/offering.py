@@ -1,8 +1,9 @@
 """From a table of payoffs to each sponsor's offers, with the best of them marked."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,16 @@ from regsim.scenario.policies import Thresholds
 from regsim.trials.arrays import Bools, Floats, Ints
 
 MOST_TURNS = 2**20
+
+
+class Applicants(NamedTuple):
+    """Some sponsors, about to get their offers."""
+
+    types: Ints
+    place: Place | None
+    """Where each lies between the types, if any signal is continuous."""
+    draws: Callable[[], Ints]
+    """Gives a random whole number for each."""
 
 
 class Terms:
@@ -32,13 +43,19 @@ class Terms:
         }  # fmt: skip
         self.menus = [options.index[:, menu[menu >= 0]].ravel() for menu in game.menus]
         """By group, its options: by regulator, and then in its order of preference."""
+        self.beliefs = game.types.belief @ game.effects.works
+        """By type, the chance that its drug works."""
 
     def offer(self, option: int, payoff: float) -> Offer:
         return Offer(option, *self._terms[option], payoff)
 
-    def listed(self, group: int, payoffs: Floats, available: Bools) -> list[Offer]:
-        menu = self.menus[group][available[self.menus[group]]]
-        return list(map(self.offer, menu.tolist(), payoffs[menu].tolist()))
+    def listed(
+        self, payoffs: Floats, available: Bools, view: int, row: int, sponsor_type: int
+    ) -> list[Offer]:
+        """The offers in one row of an `OfferTable`."""
+        menu = self.menus[self.game.types.group[sponsor_type]]
+        menu = menu[available[sponsor_type, menu]]
+        return list(map(self.offer, menu.tolist(), payoffs[view, row, menu].tolist()))
 
 
 class OfferTable:
@@ -56,19 +73,22 @@ class OfferTable:
         self.terms, self.game, self.options = terms, game, terms.options
         self.payoffs, self.available = payoffs, available
         self.types = np.arange(game.types.count) if types is None else types
-        self.beliefs = game.types.belief @ game.effects.works if beliefs is None else beliefs
-        self._offers = np.empty(payoffs.size // payoffs.shape[2] * (payoffs.shape[2] + 1), object)
-        self._is_made = np.zeros(len(self._offers), np.bool_)
+        self.beliefs = terms.beliefs if beliefs is None else beliefs
+        # By [view][row][best choice], flattened. NO_TRIAL is -1, so it wraps to the extra column.
+        self._shape = *payoffs.shape[:2], payoffs.shape[2] + 1
+        self._offers = np.empty(math.prod(self._shape), object)
+        self._is_missing = np.ones(len(self._offers), np.bool_)
 
-    def deal(self, rows: Ints, place: Place | None, draws: Ints) -> tuple[list[Offers], Ints]:
+    def deal(self, applicants: Applicants) -> tuple[list[Offers], Ints]:
         """Each sponsor's offers in a view taken at random, and its best choice among them.
 
-        `draws` also shares the sponsors evenly between regulators who tie.
+        The draws also share the sponsors evenly between regulators who tie.
         """
+        rows, place, draws = applicants
         views: Any = 0
         turns: Any = 0
         if len(self.payoffs) * self._turns > 1:
-            views, turns = np.divmod(draws % (len(self.payoffs) * self._turns), self._turns)
+            views, turns = np.divmod(draws() % (len(self.payoffs) * self._turns), self._turns)
         table = self
         if place is not None:  # each sponsor has a signal, and so a row, of its own
             table = self._between_types(views, rows, place)
@@ -113,23 +133,23 @@ class OfferTable:
 
     def offers(self, views: Any, rows: Ints, best: Ints) -> list[Offers]:
         """For each sponsor. Those with the same view, row and best choice get the same object."""
-        _, row_count, option_count = self.payoffs.shape
-        cells = (views * row_count + rows) * (option_count + 1) + best + 1
-        is_made = self._is_made[cells]
-        if not is_made.all():
-            new = np.unique(cells[~is_made])
-            places = np.unravel_index(new, (len(self.payoffs), row_count, option_count + 1))
-            self._offers[new] = np.fromiter(self._made(*places), object, len(new))
-            self._is_made[new] = True
+        cells = np.ravel_multi_index((views, rows, best), self._shape, mode="wrap")
+        if len(new := cells[self._is_missing[cells]]):
+            new = np.flatnonzero(np.bincount(new))
+            made = self._made(*np.unravel_index(new, self._shape))
+            self._offers[new], self._is_missing[new] = np.fromiter(made, object, len(new)), False
         return self._offers[cells].tolist()
 
-    def _made(self, views: Ints, rows: Ints, best_plus_one: Ints) -> Iterator[Offers]:
-        terms, types, best = self.terms, self.game.types, best_plus_one - 1
-        columns = views, rows, self.types[rows], self.beliefs[rows], best
-        for view, row, sponsor_type, belief, option in zip(
+    def _made(self, views: Ints, rows: Ints, best: Ints) -> Iterator[Offers]:
+        terms, types, payoffs = self.terms, self.types[rows], self.payoffs
+        revenues = [cohort.revenue for cohort in self.game.types.cohorts]
+        columns = views, rows, types, self.game.types.cohort[types], self.beliefs[rows], best
+        listed = partial(terms.listed, payoffs, self.available)
+        for view, row, sponsor_type, cohort, belief, option in zip(
             *(column.tolist() for column in columns), strict=True
         ):
-            cohort, payoffs = types.cohorts[types.cohort[sponsor_type]], self.payoffs[view, row]
-            offer = None if option == NO_TRIAL else terms.offer(option, payoffs.item(option))
-            listing = partial(terms.listed, cohort.group, payoffs, self.available[sponsor_type])
-            yield Offers(Drug(cohort.revenue, belief), offer, listing)
+            offer = None
+            if option < payoffs.shape[2]:
+                offer = terms.offer(option, payoffs.item(view, row, option))
+            drug = Drug(revenues[cohort], belief)
+            yield Offers(drug, offer, partial(listed, view, row, sponsor_type))

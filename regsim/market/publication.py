@@ -1,12 +1,15 @@
 """From a round's trials to what readers get to see."""
 
-from functools import cache
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from regsim.market.rounds import Batch, Round
+from regsim.market.batches import Batch
+from regsim.market.rounds import Round
 from regsim.scenario.readers import Literature
-from regsim.trials.arrays import Bools, Floats
+from regsim.trials.arrays import Floats, Ints
+from regsim.trials.stagewise import StagewiseOrdering
 
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
 
@@ -18,16 +21,19 @@ def literature(round: Round) -> Literature:
     """
     trial, drugs = round.game.trials[0], round.tested
     assert trial.belief is not None
-    missing = np.where(round.seats.hides, round.attempts - 1, 0)
-    n, totals = np.zeros(len(missing), np.int64), _no_totals(round)
+    n, missing = np.zeros(len(round.choices), np.int64), np.zeros(len(round.choices), np.int64)
+    of_no_trial = trial.statistic.totals(np.zeros(0), n[:0])
+    totals = np.zeros((len(of_no_trial), len(n)))
     for batch in round.batches:
-        shown: Bools | slice = slice(None)
-        if round.seats.anyone_hides:
-            shown = missing[batch.sponsors] < batch.attempt
-        rows = batch.sponsors[shown]
-        n[rows] += batch.n[shown]
-        for total, more in zip(totals, batch.totals(), strict=True):
-            total[rows] += more[shown]
+        rows = batch.sponsors
+        if batch.attempt > 1 and batch.repeat == 1:
+            hiding = rows[round.seats.hides[rows]]
+            missing[hiding] += 1
+            n[hiding] = totals[:, hiding] = 0
+        n[rows] += batch.n
+        more = batch.trial.statistic.totals(batch.stops.statistic, batch.n, batch.stops.sd)
+        for index in range(len(totals)):
+            totals[index][rows] += more[index]
     totals = totals.take(drugs, axis=1)
     log_lr = trial.statistic.pooled_log_lr(totals)
     return Literature(
@@ -35,42 +41,53 @@ def literature(round: Round) -> Literature:
         n=n[drugs],
         log_lr=log_lr,
         missing=missing[drugs],
-        p_value=cache(lambda: _latest_p_values(round)),  # only if a reader asks
+        p_value=partial(_latest_p_values, round),
         prior=trial.belief.prior,
         log_factor=log_lr if trial.belief.follows_ratio else trial.belief.log_factor(totals),
         harmful=trial.belief.harmful(totals),
     )
 
 
-def _no_totals(round: Round) -> Floats:
-    """Zeros, by [total][seat]."""
-    trial = round.game.trials[0]
-    kinds = len(trial.statistic.totals(np.zeros(0), trial.looks[:0]))
-    return np.zeros((kinds, len(round.choices)))
-
-
 def _latest_p_values(round: Round) -> Floats:
     """Of each drug's latest trial."""
     latest = np.empty(len(round.choices))
     for batch in round.batches:
-        latest[batch.sponsors] = _p_values(batch)
+        if batch.p_values is None:
+            batch.p_values = _p_values(batch)
+        latest[batch.sponsors] = batch.p_values
     return latest[round.tested]
 
 
 def _p_values(batch: Batch) -> Floats:
     """Each trial's p-value under the rule by which it really stopped."""
     trial, look, statistic = batch.trial, batch.stops.look, batch.stops.statistic
-    head_starts, p_values = batch.stopping_head_starts, np.empty(len(look))
-    if head_starts.any():
+    sides = trial.endpoint.sides(batch.plan.goal)
+    tails = 2 if trial.either and sides == 2 else 1
+    if trial.design.follows_ratio and batch.head_starts.any():
         # Each head start makes a rule of its own, so they are rounded to a few. Rounding up lets
         # more trials stop early with approval, which can only raise a p-value.
         steps = np.ceil(np.arcsinh(batch.carried) / EVIDENCE_STEP)
         head_starts = trial.statistic.head_start(np.sinh(steps * EVIDENCE_STEP))
-    sides = trial.endpoint.sides(batch.plan.goal)
-    for head_start in set(head_starts.tolist()):
-        rows, ordering = head_starts == head_start, batch.actions.ordering(batch.plan, head_start)
-        p_values[rows] = ordering.p_values(
-            look[rows], statistic[rows], 2 if trial.either and sides == 2 else 1
-        )
+        p_values = np.empty(len(look))
+        for head_start in set(head_starts.tolist()):
+            rows = head_starts == head_start
+            ordering = batch.actions.ordering(batch.plan, head_start)
+            p_values[rows] = _remembered(ordering, look[rows], statistic[rows], tails)
+    else:
+        p_values = batch.actions.ordering(batch.plan, 0.0).p_values(look, statistic, tails)
     # A two-sided test of benefit spends half its level on a tail that convinces nobody.
     return p_values if trial.either else np.minimum(sides * p_values, 1)
+
+
+_KNOWN: WeakKeyDictionary[StagewiseOrdering, dict[tuple[int, float], float]] = WeakKeyDictionary()
+
+
+def _remembered(ordering: StagewiseOrdering, look: Ints, statistic: Floats, tails: int) -> Floats:
+    """A round has dozens of rules with a few trials each, and the same counts come up again."""
+    if not ordering.trial.statistic.discrete:
+        return ordering.p_values(look, statistic, tails)
+    known = _KNOWN.setdefault(ordering, {})
+    results = list(zip(look.tolist(), statistic.tolist(), strict=True))
+    if not all(result in known for result in results):
+        known.update(zip(results, ordering.p_values(look, statistic, tails).tolist(), strict=True))
+    return np.array([known[result] for result in results])

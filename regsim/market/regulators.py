@@ -6,12 +6,12 @@ import mesa
 import numpy as np
 
 from regsim.errors import InputError
+from regsim.market.batches import Batch
 from regsim.market.cast import subclass_name
-from regsim.market.rounds import Batch, Round
+from regsim.market.rounds import Round
 from regsim.scenario.policies import Policy, Thresholds
 from regsim.scenario.regulators import Committed, Regulator
 from regsim.trials.randomness import Purpose
-from regsim.trials.thresholds import as_threshold
 
 
 class Submission(NamedTuple):
@@ -111,20 +111,16 @@ class RegulatorAgent(mesa.Agent):
 
     def judge(self, batch: Batch, round: Round) -> None:
         """Apply the announcement, or on giving way P·W, which is best once the data are in."""
-        pw, announced = batch.game.pw, round.announcements[self.index][batch.design]
-        is_last = batch.repeat == as_threshold(announced).trials
-        batch.won = batch.reaches(announced)
-        batch.approved = batch.won & is_last
-        batch.threshold = batch.ratios_needed(announced)
+        batch.won = batch.reaches(batch.announced)
+        batch.approved = batch.won & batch.is_last
         if self.kind.keeps_word < 1:
             seats = round.seats.keys[batch.sponsors]
             chances = self.model.draws.chances(Purpose.WORD, round.number, seats, batch.attempt)
-            gives_way = chances >= self.kind.keeps_word
-            batch.won[gives_way] = batch.approved[gives_way] = batch.reaches(pw)[gives_way]
-            batch.threshold[gives_way] = pw
+            batch.gives_way = where = chances >= self.kind.keeps_word
+            batch.won[where] = batch.approved[where] = batch.reaches(batch.game.pw)[where]
         if type(self).decide is not RegulatorAgent.decide:
             won = np.array([self._decision(each) for each in _submissions(batch, round)])
-            batch.approved = np.where(won == batch.won, batch.approved, won & is_last)
+            batch.approved = np.where(won == batch.won, batch.approved, won & batch.is_last)
             batch.won = won
 
     def _decision(self, submission: Submission) -> bool:

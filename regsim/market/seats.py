@@ -19,6 +19,13 @@ class Seats:
         """`keys` rise, and `kinds` is by group."""
         self.keys, self.sponsor_ids, self.groups, self.taken = keys, sponsor_ids, groups, taken
         self.kinds = kinds
+        self.firms: Ints = np.bincount(groups[taken], minlength=len(kinds))
+        """By group."""
+        self.attempts: Ints = self.by_seat([kind.attempts for kind in kinds])
+        self.patient_cost: Floats = self.by_seat([kind.patient_cost for kind in kinds])
+        self.trial_cost: Floats = self.by_seat([kind.trial_cost for kind in kinds])
+        self.hides: Bools = self.by_seat([kind.publishes == "last" for kind in kinds])
+        """Whether it publishes only a drug's last attempt."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -30,32 +37,6 @@ class Seats:
     def members(self) -> list[Ints]:
         """Each group's rows."""
         return [np.flatnonzero(self.groups == group) for group in range(len(self.kinds))]
-
-    @cached_property
-    def firms(self) -> Ints:
-        """By group."""
-        return np.bincount(self.groups[self.taken], minlength=len(self.kinds))
-
-    @cached_property
-    def attempts(self) -> Ints:
-        return self.by_seat([kind.attempts for kind in self.kinds])
-
-    @cached_property
-    def hides(self) -> Bools:
-        """Whether it publishes only a drug's last attempt."""
-        return self.by_seat([kind.publishes == "last" for kind in self.kinds])
-
-    @cached_property
-    def anyone_hides(self) -> bool:
-        return bool(self.hides.any())
-
-    @cached_property
-    def patient_cost(self) -> Floats:
-        return self.by_seat([kind.patient_cost for kind in self.kinds])
-
-    @cached_property
-    def trial_cost(self) -> Floats:
-        return self.by_seat([kind.trial_cost for kind in self.kinds])
 
     def row_of(self, key: int, sponsor_id: int) -> int | None:
         """A sponsor's row, if it had this seat."""

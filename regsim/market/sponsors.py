@@ -5,6 +5,7 @@ from typing import Any
 import mesa
 
 from regsim.errors import InputError, naming
+from regsim.game.response import NO_TRIAL
 from regsim.scenario.offers import Drug, DrugOutcome, Offer, Offers
 from regsim.scenario.sponsors import Sponsor
 from regsim.trials.schema import number
@@ -15,6 +16,9 @@ class SponsorAgent(mesa.Agent):
 
     Its `kind` says what it wants and what it may do. Subclass it with `choose` and `learn`.
     """
+
+    has_failed = False
+    """Whether it closed and left its seat empty."""
 
     def __init__(self, model: mesa.Model, kind: Sponsor | dict[str, Any]) -> None:
         self.group = group = model.cast.group_of(kind, type(self))
@@ -38,7 +42,8 @@ class SponsorAgent(mesa.Agent):
 
     def choose(self, drug: Drug, offers: Offers) -> Offer | None:
         """One of the offers, or None for no trial."""
-        return self.group.choose(self, drug, offers)
+        as_its_kind_chooses = self.group.choose
+        return as_its_kind_chooses(self, drug, offers)
 
     def learn(self, outcome: DrugOutcome) -> None:
         """Hear what came of its drug, at the end of the round."""
@@ -60,7 +65,7 @@ class SponsorAgent(mesa.Agent):
         before, self.group = self.group, self.model.cast.group_of(kind, type(self))
         if self.group.learner != before.learner:
             self.experience = self.group.learner.experience()
-        self.model.players_changed()
+        self.model.changed_agents.append(self)
 
     @property
     def capital(self) -> float:
@@ -70,7 +75,7 @@ class SponsorAgent(mesa.Agent):
     def capital(self, capital: float) -> None:
         with naming("capital"):
             self._capital = number(capital)
-        self.model.players_changed()
+        self.model.changed_agents.append(self)
 
     @property
     def history(self) -> list[DrugOutcome]:
@@ -94,3 +99,20 @@ class SponsorAgent(mesa.Agent):
     def draw(self) -> int:
         """A random whole number below 2**30, its own for this round, whoever else plays."""
         return self.model.choice_draws.by_seat[self.seat]
+
+
+def ask(sponsors: list[SponsorAgent], offered: list[Offers]) -> dict[int, int]:
+    """Have every sponsor choose. Returns, by seat, the choices that are not the best offer."""
+    choices = {}
+    for sponsor, offers in zip(sponsors, offered, strict=True):
+        sponsor.drug = drug = offers.drug
+        offer = sponsor.choose(drug, offers)
+        if offer is not offers.best:
+            if offer is not None and offer not in offers:
+                raise InputError(
+                    f"{type(sponsor).__name__}.choose: must return one of its offers, or None for "
+                    f"no trial, not {offer!r}"
+                )
+            choices[sponsor.seat] = NO_TRIAL if offer is None else offer.option
+        sponsor.offer = offer
+    return choices

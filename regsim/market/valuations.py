@@ -9,10 +9,9 @@ import numpy as np
 import scipy
 
 from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
-from regsim.game.signals import Place
 from regsim.game.weights import APPROVAL, Weights
 from regsim.market.cast import grown
-from regsim.market.offering import OfferTable, Terms
+from regsim.market.offering import Applicants, OfferTable, Terms
 from regsim.market.rounds import Round
 from regsim.scenario.learning import Source
 from regsim.scenario.offers import Offers
@@ -26,10 +25,8 @@ class Valuation(ABC):
         """Prepare for new announcements, or for new kinds of player."""
 
     @abstractmethod
-    def deal(
-        self, round: int, types: Ints, place: Place | None, draws: Ints
-    ) -> tuple[list[Offers], Ints]:
-        """The offers for sponsors of these types, and the best choice of each."""
+    def deal(self, round: int, applicants: Applicants) -> tuple[list[Offers], Ints]:
+        """The offers for these sponsors, and the best choice of each."""
 
     def learn(self, round: Round) -> None:  # noqa: B027
         """Update the summary at the end of a round."""
@@ -59,10 +56,8 @@ class ByAnnouncement(Valuation):
         payoffs, available = _expected(terms, terms.game.sponsor_weights, word_kept=True)
         self._table = OfferTable(terms, payoffs[None], available & ~terms.options.calls_bluff)
 
-    def deal(
-        self, round: int, types: Ints, place: Place | None, draws: Ints
-    ) -> tuple[list[Offers], Ints]:
-        return self._table.deal(types, place, draws)
+    def deal(self, round: int, applicants: Applicants) -> tuple[list[Offers], Ints]:
+        return self._table.deal(applicants)
 
 
 class ByRecord(Valuation):
@@ -95,9 +90,7 @@ class ByRecord(Valuation):
         self._gains = np.array([_expected(terms, of_approvals, kept)[0] for kept in (True, False)])
         self._available = available_if_kept | available_if_broken
 
-    def deal(
-        self, round: int, types: Ints, place: Place | None, draws: Ints
-    ) -> tuple[list[Offers], Ints]:
+    def deal(self, round: int, applicants: Applicants) -> tuple[list[Offers], Ints]:
         terms = self._terms
         key = stream(terms.game.scenario.seed, Purpose.BELIEF, round)
         chances = uniforms(key, np.arange(len(self.kept) * self.VIEWS)).reshape(-1, self.VIEWS)
@@ -105,14 +98,14 @@ class ByRecord(Valuation):
         keeps_word = by_view[:, None, terms.options.regulator[:-1]]
         if_kept, if_broken = self._payoffs - (1 - self.sold / self.approvals) * self._gains
         payoffs = if_broken + keeps_word * (if_kept - if_broken)
-        return OfferTable(terms, payoffs, self._available).deal(types, place, draws)
+        return OfferTable(terms, payoffs, self._available).deal(applicants)
 
     def learn(self, round: Round) -> None:
         pw = round.game.pw
         for batch in round.batches:
-            announced = round.announcements[batch.regulator][batch.design]
-            if announced != pw and batch.repeat == 1:
-                if_kept, if_broken = batch.earns_approval(announced), batch.reaches(pw)
+            if batch.announced != pw and batch.repeat == 1:
+                if_kept = batch.reaches(batch.announced) & batch.is_last
+                if_broken = batch.reaches(pw)
                 self.kept[batch.regulator] += np.count_nonzero(batch.approved != if_broken)
                 self.broken[batch.regulator] += np.count_nonzero(batch.approved != if_kept)
         choices = round.choices[round.approved]
@@ -142,10 +135,8 @@ class ByPeers(Valuation):
         self._available = np.tile(can_win, (types.count, 1))
         self._menus = [menu[can_win[menu]] for menu in terms.menus]
 
-    def deal(
-        self, round: int, types: Ints, place: Place | None, draws: Ints
-    ) -> tuple[list[Offers], Ints]:
-        terms = self._terms
+    def deal(self, round: int, applicants: Applicants) -> tuple[list[Offers], Ints]:
+        terms, types = self._terms, applicants.types
         payoffs, best = np.zeros(self._available.shape), np.full(len(types), NO_TRIAL)
         cohorts = terms.game.types.cohort[types]
         for index, drugs in self._drugs.items():
@@ -156,7 +147,7 @@ class ByPeers(Valuation):
                 worth, available = payoffs[cohort.rows][:1], self._available[:1]
                 best[members] = best_actions(worth, available, menu[None], np.zeros(1, np.int64))
             elif len(menu):  # with nothing to copy yet, any offer is as good as another
-                best[members] = menu[draws[members] % len(menu)]
+                best[members] = menu[applicants.draws()[members] % len(menu)]
         return OfferTable(terms, payoffs[None], self._available).offers(0, types, best), best
 
     def learn(self, round: Round) -> None:

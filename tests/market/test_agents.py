@@ -244,9 +244,11 @@ def test_a_pickled_market_continues_as_the_original_does(name):
     assert one.index.is_unique
 
 
-def test_a_discarded_market_is_freed():
-    market = stepped(rs.Market("selection"), 2)
+@pytest.mark.parametrize("name", ["mixed", "selection"])
+def test_a_discarded_market_is_freed(name):
+    market = stepped(rs.Market(name), 1)
     mesa.Agent(market)
+    market.step()
     reference = weakref.ref(market)
     del market
     gc.collect()
