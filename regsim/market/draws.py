@@ -16,7 +16,7 @@ from regsim.market.seats import Seats
 from regsim.scenario.learning import DRAWS
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.panels import PANEL_SIZE
-from regsim.trials.randomness import Purpose, branches, stream, uniforms
+from regsim.trials.randomness import Purpose, branches, descend, stream, uniforms
 
 
 class Intake(NamedTuple):
@@ -32,14 +32,15 @@ class Intake(NamedTuple):
 
 class Draws:
     def __init__(self, game: Game) -> None:
-        self.game, self.seed, cohorts = game, game.scenario.seed, game.types.cohorts
+        self.game, cohorts = game, game.types.cohorts
+        self._streams = {purpose: stream(game.scenario.seed, purpose) for purpose in Purpose}
         groups = np.arange(len(game.scenario.sponsors))
         self._first_cohorts = np.searchsorted([cohort.group for cohort in cohorts], groups)
         self._first_rows = np.array([cohort.rows.start for cohort in cohorts])
         self._revenues = np.array([cohort.revenue for cohort in cohorts])
 
     def key(self, purpose: Purpose, round: int, *path: int) -> np.uint64:
-        return stream(self.seed, purpose, round, *path)
+        return descend(self._streams[purpose], round, *path)
 
     def keys(self, purpose: Purpose, round: int, seats: Ints, *path: int) -> Keys:
         """`path` is the attempt, and then the trial within it if that is not the first."""

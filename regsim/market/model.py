@@ -126,18 +126,19 @@ class MarketModel(mesa.Model):
 
     def _run_trials(self, round: Round, regulators: dict[int, RegulatorAgent]) -> None:
         """A threshold may ask for several wins in a row, and a refused sponsor may try again."""
-        attempt, trying = 1, round.tested
-        won = np.zeros(len(round.seats), np.bool_)
-        while len(trying):
-            repeat, running = 1, trying
-            while len(running):
-                for batch in self._batches(round, running, attempt, repeat):
-                    regulators[batch.regulator].judge(batch, round)
-                    round.record(batch)
-                    won[batch.sponsors] = batch.won
-                repeat, running = repeat + 1, running[(won & ~round.approved)[running]]
-            trying = trying[(~round.approved & (round.seats.attempts > attempt))[trying]]
-            attempt += 1
+        running, attempt, repeat = round.tested, 1, 1
+        while len(running):
+            halfway = []
+            for batch in self._batches(round, running, attempt, repeat):
+                regulators[batch.regulator].judge(batch, round)
+                round.record(batch)
+                if not batch.is_last:
+                    halfway += batch.sponsors[batch.won & ~batch.approved].tolist()
+            if halfway:
+                running, repeat = np.array(halfway), repeat + 1
+            else:
+                may_retry = (round.seats.attempts > attempt) & ~round.approved
+                running, attempt, repeat = round.tested[may_retry[round.tested]], attempt + 1, 1
 
     def _batches(self, round: Round, running: Ints, attempt: int, repeat: int) -> Iterator[Batch]:
         """Run a trial for each of these sponsors, in a batch for each choice and stopping rule."""

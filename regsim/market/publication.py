@@ -12,6 +12,8 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.stagewise import StagewiseOrdering
 
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
+MOST_REMEMBERED = 50_000  # p-values for one stopping rule
+_KNOWN: WeakKeyDictionary[StagewiseOrdering, Floats] = WeakKeyDictionary()
 
 
 def literature(round: Round) -> Literature:
@@ -22,16 +24,16 @@ def literature(round: Round) -> Literature:
     trial, drugs = round.game.trials[0], round.tested
     assert trial.belief is not None
     n, missing = np.zeros(len(round.choices), np.int64), np.zeros(len(round.choices), np.int64)
-    of_no_trial = trial.statistic.totals(np.zeros(0), n[:0])
-    totals = np.zeros((len(of_no_trial), len(n)))
-    for batch in round.batches:
+    found = [b.trial.statistic.totals(b.stops.statistic, b.n, b.stops.sd) for b in round.batches]
+    example = found[0] if found else trial.statistic.totals(np.zeros(0), n[:0])
+    totals = np.zeros((len(example), len(n)))
+    for batch, more in zip(round.batches, found, strict=True):
         rows = batch.sponsors
         if batch.attempt > 1 and batch.repeat == 1:
             hiding = rows[round.seats.hides[rows]]
             missing[hiding] += 1
             n[hiding] = totals[:, hiding] = 0
         n[rows] += batch.n
-        more = batch.trial.statistic.totals(batch.stops.statistic, batch.n, batch.stops.sd)
         for index in range(len(totals)):
             totals[index][rows] += more[index]
     totals = totals.take(drugs, axis=1)
@@ -61,33 +63,29 @@ def _latest_p_values(round: Round) -> Floats:
 def _p_values(batch: Batch) -> Floats:
     """Each trial's p-value under the rule by which it really stopped."""
     trial, look, statistic = batch.trial, batch.stops.look, batch.stops.statistic
-    sides = trial.endpoint.sides(batch.plan.goal)
-    tails = 2 if trial.either and sides == 2 else 1
+    head_starts, p_values = np.zeros(len(look)), np.empty(len(look))
     if trial.design.follows_ratio and batch.head_starts.any():
         # Each head start makes a rule of its own, so they are rounded to a few. Rounding up lets
         # more trials stop early with approval, which can only raise a p-value.
         steps = np.ceil(np.arcsinh(batch.carried) / EVIDENCE_STEP)
         head_starts = trial.statistic.head_start(np.sinh(steps * EVIDENCE_STEP))
-        p_values = np.empty(len(look))
-        for head_start in set(head_starts.tolist()):
-            rows = head_starts == head_start
-            ordering = batch.actions.ordering(batch.plan, head_start)
-            p_values[rows] = _remembered(ordering, look[rows], statistic[rows], tails)
-    else:
-        p_values = batch.actions.ordering(batch.plan, 0.0).p_values(look, statistic, tails)
+    sides = trial.endpoint.sides(batch.plan.goal)
+    tails = 2 if trial.either and sides == 2 else 1
+    for head_start in np.unique(head_starts).tolist():
+        rows, ordering = head_starts == head_start, batch.actions.ordering(batch.plan, head_start)
+        p_values[rows] = _remembered(ordering, look[rows], statistic[rows], tails)
     # A two-sided test of benefit spends half its level on a tail that convinces nobody.
     return p_values if trial.either else np.minimum(sides * p_values, 1)
 
 
-_KNOWN: WeakKeyDictionary[StagewiseOrdering, dict[tuple[int, float], float]] = WeakKeyDictionary()
-
-
 def _remembered(ordering: StagewiseOrdering, look: Ints, statistic: Floats, tails: int) -> Floats:
-    """A round has dozens of rules with a few trials each, and the same counts come up again."""
-    if not ordering.trial.statistic.discrete:
+    """The same counts come up round after round, so their p-values are kept."""
+    looks = ordering.trial.looks
+    if not ordering.trial.statistic.discrete or len(looks) * looks[-1] > MOST_REMEMBERED:
         return ordering.p_values(look, statistic, tails)
-    known = _KNOWN.setdefault(ordering, {})
-    results = list(zip(look.tolist(), statistic.tolist(), strict=True))
-    if not all(result in known for result in results):
-        known.update(zip(results, ordering.p_values(look, statistic, tails).tolist(), strict=True))
-    return np.array([known[result] for result in results])
+    if ordering not in _KNOWN:
+        _KNOWN[ordering] = np.full((len(looks), looks[-1] + 1), np.nan)
+    known, count = _KNOWN[ordering], statistic.astype(np.int64)
+    if np.isnan(known[look, count]).any():
+        known[look, count] = ordering.p_values(look, statistic, tails)
+    return known[look, count]

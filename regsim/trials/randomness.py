@@ -47,8 +47,12 @@ def uniform(key: np.uint64, counter: int) -> float:
 
 def stream(seed: int, *path: int) -> np.uint64:
     """The key reached from `seed` along a path such as (purpose, round)."""
-    key = np.uint64(seed)
-    for index in (0, *path):
+    return descend(np.uint64(seed), 0, *path)
+
+
+def descend(key: np.uint64, *path: int) -> np.uint64:
+    """The key reached from another along a path."""
+    for index in path:
         key = np.uint64(bits(key, int(index)))  # Numba is slow to recognise a Purpose
     return key
 
