@@ -20,7 +20,7 @@ from regsim.trials.evaluation import (
     characteristics,
 )
 from regsim.trials.replay import Sampler
-from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.sponsor_type import ANY_SPONSOR, Planners, SponsorType
 from regsim.trials.stagewise import StagewiseOrdering
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 
@@ -66,7 +66,8 @@ class Actions:
         cells = len(effects.chance) * len(self.looks)
         remember = lru_cache(maxsize=8 + min(2048, 4_000_000 // cells))
         self.region = remember(self._region)
-        self.boundary = remember(self._boundary)
+        numbers_in_rules = plans * (len(self.looks) + 30)
+        self._boundaries = lru_cache(8 + min(2048, 1_000_000 // numbers_in_rules))(self._rules)
         self.ordering = lru_cache(maxsize=256)(self._ordering)
         self.ratios_needed = remember(self._ratios_needed)
         self._characteristics = remember(self._worked_out)
@@ -74,7 +75,7 @@ class Actions:
             self._table
         )
 
-    def _planners(self, types: SponsorTypes) -> tuple[list[SponsorType], Ints]:
+    def _planners(self, types: SponsorTypes) -> tuple[Planners, Ints]:
         planners: dict[SponsorType, int] = {}
         rule_of = np.zeros(types.count, np.int64)
         for cohort in types.cohorts:
@@ -89,15 +90,18 @@ class Actions:
                 for sponsor in sponsors
             ]
         if not planners:  # a design that nobody may use is still laid out
-            return [self.design.as_seen(types.describe(types.cohorts[0], types.belief[0]))], rule_of
-        return list(planners), rule_of
+            planners[self.design.as_seen(types.describe(types.cohorts[0], types.belief[0]))] = 0
+        return Planners(planners), rule_of
 
     def _region(self, threshold: ThresholdLike, size: int = -1) -> Region:
         return self.trials[size].region(threshold)
 
-    def _boundary(self, plan: Plan, applied: ThresholdLike) -> Boundary:
-        goal, judged_by = self.region(plan.goal, plan.size), self.region(applied, plan.size)
-        return self.trials[plan.size].boundary(goal, judged_by, self.planners[plan.rule])
+    def _rules(self, goal: ThresholdLike, applied: ThresholdLike, size: int) -> list[Boundary]:
+        aimed_at, judged_by = self.region(goal, size), self.region(applied, size)
+        return self.trials[size].boundaries(aimed_at, judged_by, self.planners)
+
+    def boundary(self, plan: Plan, applied: ThresholdLike) -> Boundary:
+        return self._boundaries(plan.goal, applied, plan.size % len(self.trials))[plan.rule]
 
     def _ordering(self, plan: Plan, head_start: float) -> StagewiseOrdering:
         trial, boundary = self.trials[plan.size], self.boundary(plan, plan.goal).after(head_start)
@@ -131,19 +135,16 @@ class Actions:
 
     def _table(self, goal: ThresholdLike, applied: ThresholdLike, sampling: Sampling) -> Floats:
         events = np.empty((len(self.planners), len(self.trials), 3, len(self._effects.chance)))
-        for rule in range(len(self.planners)):
-            for size in range(len(self.trials)):
-                events[rule, size] = self._events_of(Plan(goal, size, rule), applied, sampling)
+        for size, trial in enumerate(self.trials):
+            boundaries = self._boundaries(goal, applied, size)
+            wins = as_threshold(applied).trials
+            if totals := by_shortcut(trial, self._effects.values, boundaries, wins):
+                events[:, size] = np.stack(totals, axis=1)
+                continue
+            for rule in range(len(boundaries)):
+                found = self._characteristics(Plan(goal, size, rule), applied, sampling)
+                events[rule, size] = found.approval, found.expected_n, found.expected_trials
         return events
-
-    def _events_of(
-        self, plan: Plan, applied: ThresholdLike, sampling: Sampling
-    ) -> tuple[Floats, Floats, Floats]:
-        trial, wins = self.trials[plan.size], as_threshold(applied).trials
-        if events := by_shortcut(trial, self._effects.values, self.boundary(plan, applied), wins):
-            return events
-        found = self._characteristics(plan, applied, sampling)
-        return found.approval, found.expected_n, found.expected_trials
 
     def expected(self, weights: Weights, events: Floats) -> Floats:
         """By [type][size], the payoff that has these weights.

@@ -68,8 +68,8 @@ def best_levels(
             if objective.worth(policy) > -math.inf:
                 response, rule = game.respond(policy), policy[design]
                 assert isinstance(rule, AlphaRule)
-                share = (game.types.chance @ response.shares)[:-1][game.design_of == design].sum()
-                utility = expected(game, policy, response, game.regulator_weights)
+                share = game.share_taking(response, design, game.types.chance)
+                utility = expected(game, response, game.regulator_weights)
                 best = BestLevel(rule, *utility, chosen=bool(share > 1e-9))
                 found.setdefault(game.names[design], {})[name] = best
     return found

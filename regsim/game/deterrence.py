@@ -9,6 +9,7 @@ from regsim.game.game import Game
 from regsim.game.objective import SEARCH_SAMPLE
 from regsim.game.outcome import SLIVER, expected
 from regsim.game.paper import the_two_designs
+from regsim.game.response import INDIFFERENCE
 from regsim.game.search import BAN
 from regsim.game.steps import same_interval
 from regsim.scenario.policies import Thresholds, replaced
@@ -26,11 +27,6 @@ def tempted(game: Game, *designs: int) -> Bools:
     return selfish[game.types.group] & may_use
 
 
-def _share_taking(game: Game, policy: Thresholds, design: int, chances: Floats) -> float:
-    taken = chances @ game.respond(policy, SEARCH_SAMPLE).shares
-    return float(taken[:-1][game.design_of == design].sum())
-
-
 def deterrence(game: Game, others: Thresholds, design: int, who: Bools) -> float | None:
     """The ratio above which none of these types takes a design, by bisection."""
     if not who.any():
@@ -41,7 +37,8 @@ def deterrence(game: Game, others: Thresholds, design: int, who: Bools) -> float
 
     def stay(log_ratio: float) -> bool:
         policy = replaced(others, design, math.exp(log_ratio))
-        return _share_taking(game, policy, design, chances) > SLIVER
+        response = game.respond(policy, SEARCH_SAMPLE, error=INDIFFERENCE)
+        return game.share_taking(response, design, chances) > SLIVER
 
     low, high = -BAN, BAN
     if stay(high):
@@ -117,9 +114,8 @@ def penalty_curve(game: Game, others: Thresholds, design: int) -> PenaltyCurve:
     ratios = np.sort([*game.pw * 10 ** (np.arange(-6, 81) * decades / 80), *around_point])
     utilities, shares = [], []
     for ratio in ratios.tolist():
-        policy = replaced(others, design, ratio)
-        response = game.respond(policy, SEARCH_SAMPLE)
-        utilities.append(expected(game, policy, response, game.real_weights, SEARCH_SAMPLE))
-        shares.append(_share_taking(game, policy, design, game.types.chance))
+        response = game.respond(replaced(others, design, ratio), SEARCH_SAMPLE)
+        utilities.append(expected(game, response, game.real_weights, SEARCH_SAMPLE))
+        shares.append(game.share_taking(response, design, game.types.chance))
     means, errors = np.transpose(utilities)
     return PenaltyCurve(game.names[design], game.pw, ratios, means, errors, np.array(shares), point)

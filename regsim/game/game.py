@@ -1,12 +1,14 @@
 """The one-shot game: effects, sponsor types and actions, and what sponsors make of a policy."""
 
 import math
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from regsim.game.actions import Actions
+from regsim.game.curves import Curve, worth_reading_off
+from regsim.game.offers import Offers, Response
 from regsim.game.response import best_response
 from regsim.game.sponsor_types import SponsorTypes
 from regsim.game.weights import APPROVAL, Weights
@@ -14,36 +16,12 @@ from regsim.scenario.policies import Thresholds
 from regsim.scenario.regulators import Submissions
 from regsim.scenario.scenario import Scenario
 from regsim.scenario.stakes import Payoff
-from regsim.trials.arrays import Bools, Floats, Ints
+from regsim.trials.arrays import Floats, Ints
 from regsim.trials.beliefs import posterior
 from regsim.trials.evaluation import DEFAULT_SAMPLING, Sampling
 from regsim.trials.replay import Replay
 from regsim.trials.sponsor_type import SponsorType
 from regsim.trials.thresholds import ThresholdLike
-
-
-class Offers(NamedTuple):
-    """What announced thresholds put before the sponsors, by [type][action]."""
-
-    available: Bools
-    payoff: Floats
-    """The sponsor's."""
-    gain: Floats
-    """The regulator's, per drug in the whole market, as the players assume."""
-    real_gain: Floats
-
-
-class Response(NamedTuple):
-    offers: Offers
-    chosen: Ints
-    """Each type's action, or NO_TRIAL."""
-    shares: Floats
-    """By [type][action], with a last column for no trial."""
-
-    def total(self, by_action: Floats) -> float:
-        """The sum over types of a quantity, at the actions that they take."""
-        # Not a dot product: BLAS would wake its threads, which costs more than the sum.
-        return float(np.einsum("ta,ta", self.shares[:, :-1], by_action))
 
 
 def room_under(limit: float, alpha: Any) -> Any:
@@ -78,9 +56,14 @@ class Game:
         self.sponsor_weights = types.weights(types.net_payoff, types.belief)
         self.regulator_weights = self.weights(utility, effects.chance)
         self.real_weights = self.weights(utility, effects.real_chance)
-        self.design_offers = lru_cache(64 + 4_000_000 // (types.count * max(sizes) + 200))(
-            self._design_offers
-        )
+        remember = lru_cache(64 + 4_000_000 // (types.count * max(sizes) + 200))
+        self._worked_out, self._read_off = remember(self._work_out), remember(self._read)
+        importance = np.where(types.is_node, types.chance, 1.0)
+        self._curves = {
+            design: Curve(partial(self.offers, design), importance)
+            for design, actions in enumerate(self.actions)
+            if worth_reading_off(actions, scenario.stakes.max_alpha)
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.scenario,)  # all the rest follows from it
@@ -98,7 +81,22 @@ class Game:
         """The weights of a payoff per drug, when effects have these chances."""
         return self.types.weights(lambda _: payoff, self.types.likelihood * chances)
 
-    def _design_offers(self, design: int, threshold: ThresholdLike, sampling: Sampling) -> Offers:
+    def offers(
+        self, design: int, threshold: ThresholdLike, sampling: Sampling = DEFAULT_SAMPLING,
+        error: float = 0.0,
+    ) -> Offers:  # fmt: skip
+        """A slow design's may be out by up to `error`, if that saves working them out."""
+        if error and design in self._curves and isinstance(threshold, float):
+            return self._read_off(design, threshold, error)
+        sampling = DEFAULT_SAMPLING if self.actions[design].is_exact else sampling
+        return self._worked_out(design, threshold, sampling)
+
+    def _read(self, design: int, ratio: float, error: float) -> Offers:
+        return self._curves[design].read_off(ratio, error) or self.offers(design, ratio)
+
+    def _work_out(self, design: int, threshold: ThresholdLike, sampling: Sampling) -> Offers:
+        if design in self._curves and isinstance(threshold, float) and threshold < math.inf:
+            self._curves[design].add(threshold)
         return self.offers_from(design, self.actions[design].events(threshold, None, sampling))
 
     def offers_from(self, design: int, events: Floats) -> Offers:
@@ -109,40 +107,53 @@ class Game:
             payoff=actions.expected(self.sponsor_weights, events),
             gain=gain,
             real_gain=actions.expected(self.real_weights, events) if self.scenario.truth else gain,
+            room=self.room(events),
         )
 
-    def respond(self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING) -> Response:
+    def respond(
+        self, thresholds: Thresholds, sampling: Sampling = DEFAULT_SAMPLING, error: float = 0.0
+    ) -> Response:
         """What sponsors do who believe the announcement."""
-        by_design = [self.design_offers(d, each, sampling) for d, each in enumerate(thresholds)]
-        offers = Offers(*(np.concatenate(part, axis=1) for part in zip(*by_design, strict=True)))
-        types = self.types
+        by_design = [self.offers(d, each, sampling, error) for d, each in enumerate(thresholds)]
+        offers, types = Offers.joined(by_design), self.types
         chosen, shares = best_response(
             offers.payoff, offers.available, self.menus, types.group, types.panels
         )
-        return Response(offers, chosen, shares)
+        return Response(thresholds, offers, chosen, shares)
 
-    def alpha(self, events: Floats, real: bool = False) -> Floats:
-        """A design's largest chance of a false approval, at any size and in any sponsor's hands.
+    def share_taking(self, response: Response, design: int, chances: Floats) -> float:
+        """The sum of these chances over the types that take a design."""
+        return float((chances @ response.shares)[:-1][self.design_of == design].sum())
+
+    def alpha(self, events: Floats) -> Floats:
+        """A design's largest chance of a false approval, at any size."""
+        return self._alphas(events)[..., 0, :].max(axis=-1)
+
+    def room(self, events: Floats) -> Floats:
+        """As in `Offers`."""
+        limit = self.scenario.stakes.max_alpha
+        if limit is None:
+            return np.empty((*events.shape[:-4], 0, events.shape[-3]))
+        return room_under(limit, self._alphas(events))
+
+    def _alphas(self, events: Floats) -> Floats:
+        """By [as assumed, really][size], the chance of a false approval in any sponsor's hands.
 
         It is the larger of the type I error and the rate among all the drugs that do not work.
         Harmful drugs dilute that rate, and drugs short of worthwhile escape the type I error.
         """
         approval = events[..., APPROVAL, :]
-        alphas = approval @ self._useless[real]
+        alphas = np.einsum("ke,...se->...ks", self._useless, approval)
         if not self.effects.works[0]:
-            alphas = np.maximum(alphas, approval[..., 0])
-        return alphas.max(axis=(-2, -1))
+            alphas = np.maximum(alphas, approval[..., None, :, 0])
+        return alphas.max(axis=-3)
 
     @cached_property
-    def _useless(self) -> dict[bool, Floats]:
-        return {real: self.effects.given(works=False, real=real) for real in (False, True)}
+    def _useless(self) -> Floats:
+        return np.array([self.effects.given(works=False, real=real) for real in (False, True)])
 
     def breaks_limit(self, thresholds: Thresholds) -> bool:
-        limit = self.scenario.stakes.max_alpha
-        return limit is not None and any(
-            room_under(limit, self.alpha(actions.events(threshold))) < 0
-            for actions, threshold in zip(self.actions, thresholds, strict=True)
-        )
+        return bool((self.respond(thresholds).offers.room[:1] < 0).any())
 
     def naive(self) -> Thresholds:
         return (self.pw,) * len(self.names)

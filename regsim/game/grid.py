@@ -1,6 +1,7 @@
 """The log thresholds that are worth exploring: those between which approval chances move."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,15 +14,17 @@ from regsim.trials.arrays import Floats
 AROUND_PW = (-40, -10, -3, -1, 0, 0.25, 0.5, 1, 2, 4, 10, 40)
 
 
-def grid(game: Game, values_wanted: int) -> Floats:
+def grid(game: Game, values_wanted: int, tick: Callable[[], object]) -> Floats:
     """Rising log thresholds that end at a ban. Each new value halves the widest gap in chances."""
     centre = math.log(game.pw)
     sides = np.transpose([game.effects.given(works) for works in (False, True)])
 
     def chances(log_threshold: float) -> Floats:
-        events = [
-            each.events(math.exp(log_threshold), None, SEARCH_SAMPLE) for each in game.actions
-        ]
+        tick()
+        ratio = math.exp(log_threshold)
+        # Offers are remembered for longer than the events behind them, and the search needs them.
+        game.respond((ratio,) * len(game.names), SEARCH_SAMPLE)
+        events = [each.events(ratio, None, SEARCH_SAMPLE) for each in game.actions]
         approval = np.concatenate(
             [(each[..., APPROVAL, :] @ sides).mean(axis=0) for each in events]
         )

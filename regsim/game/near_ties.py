@@ -31,7 +31,7 @@ def near_tie(game: Game, thresholds: Thresholds) -> NearTie | None:
     """The costliest one, if any matters."""
     types, response = game.types, game.respond(thresholds)
     near = NEAR * game.effects.share_working
-    available, payoffs, gains, _ = response.offers
+    available, payoffs, gains, *_ = response.offers
     margins = np.full(types.count, near)
     others, losses = worst_near_ties(payoffs, gains, available, response.chosen, margins)
     # Some node is always close to a change of choice. Only a whole panel of them is a cliff.

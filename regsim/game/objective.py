@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from regsim.game.actions import Plan
-from regsim.game.game import Game, Response, room_under
+from regsim.game.game import Game, room_under
+from regsim.game.offers import Response
 from regsim.game.response import worst_near_ties
 from regsim.scenario.policies import Thresholds
 from regsim.trials.arrays import Floats
 from regsim.trials.attainable import is_smooth
 from regsim.trials.evaluation import Sampling
+from regsim.trials.thresholds import ThresholdLike
 
 # Simulated chances are optimised on this sample, and reported from another.
 SEARCH_SAMPLE = Sampling(trials=30_000, seed=2, steps=130)
@@ -68,20 +70,19 @@ class Objective:
     ) -> None:
         self.game, self.precision, self.limit, self.informed = game, precision, limit, informed
 
-    def respond(self, thresholds: Thresholds) -> Response:
-        return self.game.respond(thresholds, SEARCH_SAMPLE)
+    def respond(self, thresholds: Thresholds, error: float = 0.0) -> Response:
+        return self.game.respond(thresholds, SEARCH_SAMPLE, error)
 
     def gains(self, response: Response) -> Floats:
         return response.offers.real_gain if self.informed else response.offers.gain
 
     def worth(self, thresholds: Thresholds, cautious: bool = True) -> float:
         """Minus infinity past the limit."""
-        if not self.allows(thresholds):
-            return -math.inf
-        return self.utility(self.respond(thresholds), cautious)
+        response = self.respond(thresholds)
+        return self.utility(response, cautious) if self.allows(response) else -math.inf
 
-    def allows(self, thresholds: Thresholds) -> bool:
-        return self.limit is None or self.alpha_room(thresholds).min() >= 0
+    def allows(self, response: Response) -> bool:
+        return self.limit is None or self.alpha_room(response).min() >= 0
 
     def utility(self, response: Response, cautious: bool = True) -> float:
         """If `cautious`, a sponsor whose choice a simulation leaves open takes the worse action."""
@@ -95,26 +96,28 @@ class Objective:
             utility -= lost[margins > 0].sum()
         return utility
 
-    def alpha_room(self, thresholds: Thresholds) -> Floats:
-        """By design, the share of the limit that its false approvals leave unused."""
+    def alpha_room(self, response: Response) -> Floats:
+        """By action, the share of the limit that its false approvals leave unused."""
         if self.limit is None:
             return np.zeros(0)
-        alphas = [self._alpha(design, thresholds) for design in range(len(thresholds))]
-        return room_under(self.limit, np.array(alphas))
+        game, room = self.game, self.least_room(response.offers.room)
+        for design, threshold in enumerate(response.thresholds):
+            if not game.actions[design].is_exact:
+                own = game.design_of == design
+                room[own] = self._vouched_for(room[own], design, threshold)
+        return room
 
-    def largest_alpha(self, events: Floats) -> Floats:
-        assumed = self.game.alpha(events)
-        return np.maximum(assumed, self.game.alpha(events, real=True)) if self.informed else assumed
+    def least_room(self, room: Floats) -> Floats:
+        """Of the two in `Offers`, the less that this regulator knows of."""
+        return room[..., : 2 if self.informed else 1, :].min(axis=-2)
 
-    def _alpha(self, design: int, thresholds: Thresholds) -> float:
+    def _vouched_for(self, room: Floats, design: int, threshold: ThresholdLike) -> Floats:
+        """A simulation cannot vouch for a small limit, but a high enough threshold can."""
         assert self.limit is not None
-        actions, threshold = self.game.actions[design], thresholds[design]
-        alpha = float(self.largest_alpha(actions.events(threshold, None, SEARCH_SAMPLE)))
-        if actions.is_exact:
-            return alpha
-        # A simulation cannot vouch for a small limit, but a high enough threshold can.
-        alpha += 3 * math.sqrt(self.limit / self.precision.trials(design))
+        actions = self.game.actions[design]
+        room = room - 3 / math.sqrt(self.limit * self.precision.trials(design))
         universal_bound = 1 / max(actions.ratios_needed(threshold).min(), 1.0)
         useless = self.game.effects.given(works=False, real=self.informed)
-        bound_holds = useless[0] == 1 and not actions.design.steerable
-        return min(alpha, universal_bound) if bound_holds or not universal_bound else alpha
+        if (useless[0] == 1 and not actions.design.steerable) or not universal_bound:
+            return np.maximum(room, room_under(self.limit, universal_bound))
+        return room

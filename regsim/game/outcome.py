@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regsim.game.actions import Actions, Plan
-from regsim.game.game import Game, Response
+from regsim.game.game import Game
+from regsim.game.offers import Response
 from regsim.game.steps import same_interval
 from regsim.game.weights import Weights
 from regsim.scenario.policies import Thresholds
@@ -92,7 +93,7 @@ def outcome(game: Game, thresholds: Thresholds) -> Outcome:
     response, effects, types = game.respond(thresholds), game.effects, game.types
 
     def per_drug(weights: Weights) -> tuple[float, float]:
-        return expected(game, thresholds, response, weights)
+        return expected(game, response, weights)
 
     approvals, patients = Payoff(1, 1), Payoff(0, 0, patient=1)
     alpha = per_drug(game.weights(approvals, effects.given(works=False)))
@@ -124,13 +125,12 @@ def outcome(game: Game, thresholds: Thresholds) -> Outcome:
 
 
 def expected(
-    game: Game, thresholds: Thresholds, response: Response, weights: Weights,
-    sampling: Sampling = DEFAULT_SAMPLING,
-) -> tuple[float, float]:  # fmt: skip
+    game: Game, response: Response, weights: Weights, sampling: Sampling = DEFAULT_SAMPLING
+) -> tuple[float, float]:
     """The payoff per drug that has these weights, and its standard error."""
     mean = error = 0.0
-    for design, (actions, threshold) in enumerate(zip(game.actions, thresholds, strict=True)):
-        shares = response.shares[:, :-1][:, game.design_of == design]
+    for design, threshold in enumerate(response.thresholds):
+        actions, shares = game.actions[design], response.shares[:, :-1][:, game.design_of == design]
         if not shares.any():
             continue
         mean += np.vdot(

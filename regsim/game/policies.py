@@ -102,7 +102,8 @@ class Policies:
 
     @cached_property
     def _grid(self) -> Floats:
-        return grid(self.game, SIMULATED_GRID_SIZE if self.precision.is_simulated else GRID_SIZE)
+        size = SIMULATED_GRID_SIZE if self.precision.is_simulated else GRID_SIZE
+        return grid(self.game, size, self.tick)
 
     def _best_ratios(
         self, objective: Objective, *simpler: Thresholds, uniform: bool = False

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsim.game.game import room_under
 from regsim.game.objective import Objective
+from regsim.game.offers import Offers
 from regsim.game.response import INDIFFERENCE, NO_TRIAL, best_actions
 from regsim.game.search import BAN, ratios_at
 from regsim.game.steps import Steps
@@ -38,7 +38,6 @@ class Proof:
         self._objective, self._steps, self._uniform = objective, steps, uniform
         self._game = game = objective.game
         self._gain_weights = game.real_weights if objective.informed else game.regulator_weights
-        self._limit = objective.limit or np.inf
 
     def run(self) -> tuple[Floats, bool]:
         """The best ratios found, and whether every other has been ruled out."""
@@ -61,18 +60,17 @@ class Proof:
     def _utilities(self, corners: Floats) -> Floats:
         game, objective = self._game, self._objective
         events = [steps.events(corners[:, design]) for design, steps in enumerate(self._steps)]
-        by_design = [game.offers_from(design, each) for design, each in enumerate(events)]
-        available, payoffs, assumed, real = (
-            np.concatenate(part, axis=2).reshape(-1, len(game.design_of))
-            for part in zip(*by_design, strict=True)
-        )
+        offers = Offers.joined([game.offers_from(*each) for each in enumerate(events)])
+        rows = len(corners) * game.types.count
+        gains = (offers.real_gain if objective.informed else offers.gain).reshape(rows, -1)
         chosen = best_actions(
-            payoffs, available, game.menus, np.tile(game.types.group, len(corners))
-        )
-        gains = (real if objective.informed else assumed)[np.arange(len(chosen)), chosen]
-        utilities = np.where(chosen == NO_TRIAL, 0, gains).reshape(len(corners), -1).sum(axis=1)
-        for each in events if objective.limit else ():
-            utilities[room_under(self._limit, objective.largest_alpha(each)) < 0] = -np.inf
+            offers.payoff.reshape(rows, -1), offers.available.reshape(rows, -1), game.menus,
+            np.tile(game.types.group, len(corners)),
+        )  # fmt: skip
+        earned = np.where(chosen == NO_TRIAL, 0, gains[np.arange(rows), chosen])
+        utilities = earned.reshape(len(corners), -1).sum(axis=1)
+        if objective.limit:
+            utilities[objective.least_room(offers.room).min(axis=1) < 0] = -np.inf
         return utilities
 
     def _bounds(self, design: int, least: Floats, most: Floats) -> Bounds:
@@ -110,10 +108,13 @@ class Proof:
         by_action = np.where(may_take, ranges, 0).sum(axis=1)
         looseness = np.add.reduceat(by_action, np.flatnonzero(self._game.size_of == 0), axis=1)
 
-        for design, ends in enumerate(events if self._objective.limit else ()):
-            least, most = map(self._objective.largest_alpha, ends)
-            ceilings[room_under(self._limit, least) < 0] = -np.inf
-            looseness[:, design] += np.where(room_under(self._limit, most) < 0, most - least, 0)
+        if limit := self._objective.limit:
+            for design, ends in enumerate(events):
+                most, least = (
+                    self._objective.least_room(self._game.room(end)).min(axis=1) for end in ends
+                )
+                ceilings[most < 0] = -np.inf
+                looseness[:, design] += np.where(least < 0, (most - least) * limit, 0)
         return ceilings, looseness
 
     def _split(self, low: Floats, high: Floats, loosest: np.ndarray) -> tuple[Floats, Floats]:

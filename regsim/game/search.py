@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from regsim.game.game import Response
 from regsim.game.objective import Objective
+from regsim.game.offers import Response
 from regsim.scenario.policies import Thresholds
 from regsim.trials.arrays import Floats
 
@@ -92,16 +92,16 @@ class Search:
 
     # Trying points
 
-    def _response(self, point: Floats) -> Response:
+    def _response(self, point: Floats, error: float = 0.0) -> Response:
         self._count += 1
         self._tick()
-        return self._objective.respond(self._space.policy(ratios_at(point)))
+        return self._objective.respond(self._space.policy(ratios_at(point)), error)
 
     def _try(self, point: Floats) -> float:
         key = point.tobytes()
         if key not in self._tried:
-            response, policy = self._response(point), self._space.policy(ratios_at(point))
-            utility, allowed = self._objective.utility(response), self._objective.allows(policy)
+            response = self._response(point)
+            utility, allowed = self._objective.utility(response), self._objective.allows(response)
             self._tried[key] = utility if allowed else -math.inf
             if self._tried[key] > self.best.worth:
                 self.best = Candidate(utility, point)
@@ -211,7 +211,7 @@ class Search:
 
     def _by_slopes(self, start: Floats, accuracy: float) -> Floats:
         """The best point at which no sponsor has changed its mind, by SLSQP."""
-        held = _HeldChoices(self._objective, self._space, self._response, start)
+        held = _HeldChoices(self._objective, self._response, start, accuracy)
         unit, axes = 4 * self._steps, np.eye(len(start))
         here = held.at(start)
         free = start < BAN
@@ -253,15 +253,14 @@ class _HeldChoices:
     """
 
     def __init__(
-        self,
-        objective: Objective,
-        space: Space,
-        respond: Callable[[Floats], Response],
-        start: Floats,
-    ) -> None:
-        self._objective, self._space, self._respond = objective, space, respond
+        self, objective: Objective, respond: Callable[[Floats, float], Response], start: Floats,
+        accuracy: float,
+    ) -> None:  # fmt: skip
+        self._objective, self._respond = objective, respond
+        self._scale = objective.game.effects.share_working  # of utilities, and roughly of payoffs
+        self._error = accuracy * self._scale / 2
         self._types = np.flatnonzero(~objective.game.types.is_node)
-        first = respond(start)
+        first = respond(start, 0.0)
         self._chosen, self._shares = first.chosen[self._types], first.shares[self._types]
         # Actions that a sponsor merely ties with stay tied: the two are the same trial.
         available = _with_no_trial(first.offers.available[self._types], True)
@@ -275,12 +274,11 @@ class _HeldChoices:
 
     def at(self, point: Floats) -> _Standing:
         if (key := point.tobytes()) not in self._known:
-            objective, response = self._objective, self._respond(point)
+            objective, response = self._objective, self._respond(point, self._error)
             response.shares[self._types] = self._shares
-            scale = objective.game.effects.share_working  # of utilities, and roughly of payoffs
-            advantages = self._advantages(response)[self._rivals] / scale
-            alpha_room = objective.alpha_room(self._space.policy(ratios_at(point)))
-            loss = -10 * response.total(objective.gains(response)) / scale
+            advantages = self._advantages(response)[self._rivals] / self._scale
+            alpha_room = objective.alpha_room(response)
+            loss = -10 * response.total(objective.gains(response)) / self._scale
             self._known[key] = _Standing(loss, np.concatenate([advantages, alpha_room, [1.0]]))
         return self._known[key]
 

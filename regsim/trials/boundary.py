@@ -34,7 +34,7 @@ class Region(NamedTuple):
     def relabel(self, boundary: "Boundary", table: Labels) -> "Boundary":
         """`boundary` with new labels, which `table` gives by [outside or within][old label]."""
         looks, cuts, labels = boundary
-        cuts, labels = _overlay(cuts, labels, self.lower, self.upper, table)
+        cuts, labels = overlay(cuts, labels, self.lower, self.upper, table)
         return Boundary(looks, cuts, labels)
 
 
@@ -87,6 +87,17 @@ class Boundary(NamedTuple):
         return np.take_along_axis(ends, order[None], axis=2).swapaxes(1, 2)
 
 
+def stacked(boundaries: list[Boundary]) -> tuple[Floats, Labels]:
+    """The cuts and labels of boundaries that have the same looks, on a leading axis."""
+    shape = len(boundaries), len(boundaries[0].looks)
+    widths = [each.cuts.shape[1] for each in boundaries]
+    cuts = np.full((*shape, max(widths)), np.inf)
+    labels = np.full((*shape, max(widths) + 1), STOP, np.int8)
+    for row, (each, width) in enumerate(zip(boundaries, widths, strict=True)):
+        cuts[row, :, :width], labels[row, :, : width + 1] = each.cuts, each.labels
+    return cuts, labels
+
+
 @kernel
 def label_of(cuts: Floats, labels: Labels, look: int, statistic: float) -> int:
     interval = 0
@@ -114,7 +125,7 @@ def _extent(cuts: Floats, labels: Labels, label: int) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _overlay(
+def overlay(
     cuts: Floats, labels: Labels, lower: Floats, upper: Floats, table: Labels
 ) -> tuple[Floats, Labels]:
     """Cut each interval at a region's edges, relabel the parts, and merge equal neighbours."""

@@ -16,7 +16,7 @@ from regsim.trials.endpoints import Binary, Endpoint
 from regsim.trials.futility import BetaSpending, Futility, FutilityLike
 from regsim.trials.plan import AnalysisPlan
 from regsim.trials.schema import Kind, Positive, Size, validator
-from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.sponsor_type import ANY_SPONSOR, Planners, SponsorType
 from regsim.trials.statistics.counts import Counts
 from regsim.trials.thresholds import Threshold
 
@@ -72,6 +72,11 @@ class Design(Kind):
     @abstractmethod
     def stopping(self, trial: AnalysisPlan, goal: Region, sponsor: SponsorType) -> Boundary:
         """Where the trial stops, if the sponsor expects approval within `goal`."""
+
+    def stopping_of_each(
+        self, trial: AnalysisPlan, goal: Region, sponsors: Planners
+    ) -> list[Boundary]:
+        return [self.stopping(trial, goal, sponsor) for sponsor in sponsors]
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -314,4 +319,9 @@ class Free(_WithLooks):
         if not sponsor.effects:
             hypotheses: Any = trial.statistic.null, trial.statistic.alternative
             sponsor = sponsor._replace(effects=hypotheses)
-        return trial.statistic.best_stopping(trial.looks, trial.winning(goal), sponsor)
+        return self.stopping_of_each(trial, goal, Planners([sponsor]))[0]
+
+    def stopping_of_each(
+        self, trial: AnalysisPlan, goal: Region, sponsors: Planners
+    ) -> list[Boundary]:
+        return trial.statistic.best_stopping(trial.looks, trial.winning(goal), sponsors)

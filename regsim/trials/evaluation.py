@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regsim.trials.arrays import Bools, Floats, Ints, kernel
 from regsim.trials.boundary import Boundary, Region
+from regsim.trials.cores import on_all_cores
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
@@ -18,6 +20,8 @@ from regsim.trials.sponsor_type import Effect
 from regsim.trials.spreads import Spread, WeightedEffects
 from regsim.trials.thresholds import Threshold, ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
+
+_MANY_LOOKS = 300  # with more, a truth takes long enough to deserve a thread
 
 
 class Sampling(NamedTuple):
@@ -139,14 +143,10 @@ def characteristics(
     if isinstance(truths, np.ndarray):
         stopping, approving = trial.statistic.crossings_at(boundary, truths)
     elif trial.is_exact:
-        shape = len(truths), len(trial.looks)
-        stopping, approving = np.empty(shape), np.empty(shape)
-        for row, truth in enumerate(truths):
-            if isinstance(truth, WeightedEffects):
-                by_effect = trial.statistic.crossings_at(boundary, truth.values)
-                stopping[row], approving[row] = truth.weights @ np.array(by_effect)
-            else:
-                stopping[row], approving[row], _ = trial.statistic.crossings(boundary, truth)
+        slow = len(trial.looks) > _MANY_LOOKS and not trial.statistic.discrete
+        stopping, approving = np.empty((2, len(truths), len(trial.looks)))
+        for row, chances in enumerate(on_all_cores(partial(_exact, trial, boundary), truths, slow)):
+            stopping[row], approving[row] = chances
     else:
         stopping, approving = _sampled(trial, truths, boundary, applied, sampling, lean, sampler)
     approval, expected_n, expected_trials = _programme(stopping, approving, trial.looks, wins)
@@ -164,6 +164,13 @@ def characteristics(
         truths, stopping, approving, approval, expected_n, expected_trials, trials, trial, applied,
         wins,
     )  # fmt: skip
+
+
+def _exact(trial: Trial, boundary: Boundary, truth: Effect) -> tuple[Floats, Floats]:
+    if isinstance(truth, WeightedEffects):
+        stopping, approving = trial.statistic.crossings_at(boundary, truth.values)
+        return truth.weights @ stopping, truth.weights @ approving
+    return trial.statistic.crossings(boundary, truth)[:2]
 
 
 def _sampled(
@@ -191,19 +198,24 @@ def _count(stopping: Floats, approving: Floats, look: Ints, approved: Bools) -> 
 
 
 def by_shortcut(
-    trial: Trial, truths: Sequence[Effect] | Floats, boundary: Boundary, wins: int
-) -> tuple[Floats, Floats, Floats] | None:
-    """The totals of `characteristics`, if the statistic can find them without those by look."""
-    if not trial.is_exact or isinstance(truths, np.ndarray):
+    trial: Trial, truths: Sequence[Effect] | Floats, boundaries: list[Boundary], wins: int
+) -> list[Floats] | None:
+    """The totals of `characteristics`, if the statistic can find them without those by look.
+
+    They are the approval chance, expected patients and expected trials, by [boundary][truth].
+    """
+    if not trial.is_exact or not _are_numbers(truths):
         return None
-    found = []
-    for truth in truths:
-        if (totals := trial.statistic.approval_and_size(boundary, truth)) is None:
-            return None
-        found.append(totals)
+    if (totals := trial.statistic.approval_and_size(boundaries, np.asarray(truths))) is None:
+        return None
     # The sums over looks are already made, so each passes as a single term.
-    win, size = np.transpose(found)[..., None].copy()
-    return _programme(size, win, np.ones(1, np.int64), wins)
+    win, size = (each.reshape(-1, 1).copy() for each in totals)
+    found = _programme(size, win, np.ones(1, np.int64), wins)
+    return [each.reshape(len(boundaries), -1) for each in found]
+
+
+def _are_numbers(truths: Sequence[Effect] | Floats) -> bool:
+    return isinstance(truths, np.ndarray) or all(isinstance(each, float) for each in truths)
 
 
 @kernel

@@ -1,7 +1,11 @@
 """What a design may need to know about the sponsor who runs it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
+from regsim.trials.arrays import Floats
 from regsim.trials.priors import Prior
 from regsim.trials.spreads import Spread, WeightedEffects
 
@@ -23,3 +27,13 @@ class SponsorType(NamedTuple):
 
 
 ANY_SPONSOR = SponsorType()
+
+
+class Planners(tuple[SponsorType, ...]):
+    """Sponsors who each plan a stopping rule of their own. All allow for the same effects."""
+
+    @cached_property
+    def as_arrays(self) -> tuple[Floats, Floats, Floats]:
+        """Their beliefs and gains by [sponsor][effect], and what a patient is worth to each."""
+        _, belief, gains, patient, _ = zip(*self, strict=True)
+        return np.array(belief, float), np.array(gains, float), np.array(patient, float)

@@ -13,7 +13,7 @@ from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.plan import AnalysisPlan
 from regsim.trials.priors import Prior
-from regsim.trials.sponsor_type import ANY_SPONSOR, SponsorType
+from regsim.trials.sponsor_type import ANY_SPONSOR, Planners, SponsorType
 from regsim.trials.statistics.allocated import MOST_ALLOCATED, Allocated
 from regsim.trials.statistics.counts import Counts
 from regsim.trials.statistics.statistic import Statistic
@@ -106,6 +106,11 @@ class Trial(AnalysisPlan):
         """The trial of a sponsor who aims for `goal`, judged by `applied` (by default, `goal`)."""
         stopping = self.design.stopping(self, goal, sponsor)
         return stopping.approve_within(self.winning(applied or goal))
+
+    def boundaries(self, goal: Region, applied: Region, sponsors: Planners) -> list[Boundary]:
+        """The same for several sponsors at once."""
+        winning, rules = self.winning(applied), self.design.stopping_of_each(self, goal, sponsors)
+        return [stopping.approve_within(winning) for stopping in rules]
 
     def ratios_needed(self, threshold: ThresholdLike, region: Region) -> Floats:
         """Per look, the likelihood ratio that a threshold amounts to."""

@@ -5,8 +5,8 @@ import pytest
 from scipy import signal, stats
 
 import regsim as rs
-from regsim.trials.evaluation import characteristics
-from regsim.trials.sponsor_type import SponsorType
+from regsim.trials.evaluation import by_shortcut, characteristics
+from regsim.trials.sponsor_type import Planners, SponsorType
 from regsim.trials.trial import Trial
 
 SPONSORS = {
@@ -49,3 +49,19 @@ def test_the_rule_earns_what_backward_induction_promises(sponsor, threshold):
         sponsor.gains * result.approval + sponsor.patient * result.expected_n
     )
     assert payoff == pytest.approx(lattice_payoff(sponsor, looks, region.upper), abs=3e-7)
+
+
+def test_many_sponsors_at_once_each_earn_what_backward_induction_promises():
+    looks, effects = [15, 50, 70, 120], (0.3, -0.08, 0.0)
+    generator = np.random.default_rng(1)
+    sponsors = Planners(
+        SponsorType(effects, tuple(generator.dirichlet([0.5] * 3)), (1, -loss, -loss), -cost)
+        for loss, cost in generator.uniform([-1, 0], [3, 0.004], (110, 2))
+    )
+    trial = Trial(rs.Normal(null=0, alternative=0.3, sd=1), rs.Free(max_n=120, looks=looks))
+    region = trial.region(8.0)
+    approval, size, _ = by_shortcut(trial, effects, trial.boundaries(region, region, sponsors), 1)
+    for row in range(0, 110, 12):
+        sponsor = sponsors[row]
+        payoff = sponsor.belief @ (sponsor.gains * approval[row] + sponsor.patient * size[row])
+        assert payoff == pytest.approx(lattice_payoff(sponsor, looks, region.upper), abs=3e-7)

@@ -14,7 +14,8 @@ from regsim.trials.trial import Trial
 
 def shortcut(design, endpoint, threshold, truths, wins=1):
     trial = Trial(endpoint, design)
-    return by_shortcut(trial, truths, trial.boundary(trial.region(threshold)), wins)
+    found = by_shortcut(trial, truths, [trial.boundary(trial.region(threshold))], wins)
+    return found and [each[0] for each in found]
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

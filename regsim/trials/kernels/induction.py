@@ -5,12 +5,14 @@ labels of a boundary.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from regsim.trials.arrays import Floats, Ints, Labels, kernel
-from regsim.trials.boundary import CONTINUE, STOP
+from regsim.trials.boundary import CONTINUE, STOP, overlay
 from regsim.trials.kernels.scores import (
+    PANEL_NODES,
     REACH,
     ROOT_TWO_PI,
     bell,
@@ -21,9 +23,11 @@ from regsim.trials.kernels.scores import (
 
 # Going on must be worth more than this, so that neither rounding nor quadrature prolongs a trial.
 _INDIFFERENCE_ON_COUNTS, _INDIFFERENCE_ON_SCORES = 1e-14, 1e-8
-_MOST_CUTS = 12  # a best rule on scores has one or two intervals in which it goes on
+MOST_CUTS = 12  # a best rule on scores has one or two intervals in which it goes on
 _FAR = 10.0  # standard deviations, beyond which an effect adds nothing to a density
 _SECTIONS = np.arange(1, 17) / 17  # on vectors, sixteen scores cost no more than one
+# By [losing or winning][label], 0 where a trial is worth nothing. The rest differ, to keep cuts.
+_MATTERS = np.array([[1, 0], [2, 3]], np.int8)
 
 
 @kernel
@@ -84,18 +88,17 @@ def _values(
     """
     now, sd = information[look], math.sqrt(information[look])
     density, stopping, z = np.zeros(len(scores)), np.zeros(len(scores)), scores / sd
-    first = last = 0
-    for effect in range(len(drifts)):
-        mean, weight = drifts[effect] * sd, belief[effect] / (sd * ROOT_TWO_PI)
-        while first < len(z) and z[first] < mean - _FAR:
-            first += 1
-        while last < len(z) and z[last] < mean + _FAR:
-            last += 1
-        gain = gains[effect]
-        for i in range(np.uint64(first), np.uint64(last)):  # unsigned indices vectorise
-            term = weight * bell(z[i] - mean)
-            density[i] += term
-            stopping[i] += term * gain
+    for start in range(0, len(scores), PANEL_NODES):
+        end = start + PANEL_NODES
+        panel, chances, worths = z[start:end], density[start:end], stopping[start:end]
+        for effect in range(len(drifts)):
+            mean = drifts[effect] * sd
+            if panel[0] - _FAR < mean < panel[-1] + _FAR:
+                weight, gain = belief[effect] * (1 / (sd * ROOT_TWO_PI)), gains[effect]
+                for i in range(len(panel)):
+                    term = weight * bell(min(abs(panel[i] - mean), 16.0))
+                    chances[i] += term
+                    worths[i] += term * gain
     for i in range(len(scores)):
         if lower[look] <= scores[i] < upper[look]:
             stopping[i] = 0.0
@@ -114,76 +117,108 @@ def _advantage(density: Floats, stopping: Floats, onward: Floats) -> Floats:
 
 
 @kernel
-def _merged(drifts: Floats, belief: Floats, gains: Floats) -> tuple[Floats, Floats, Floats]:
-    """The distinct drifts, each with its chance and its mean gain."""
+def _merged(
+    drifts: Floats, belief: Floats, gains: Floats, least: float, most: float
+) -> tuple[Floats, Floats, Floats]:
+    """The distinct likely drifts, held within limits, each with its chance and its mean gain."""
     distinct, chances, totals = np.empty(len(drifts)), np.zeros(len(drifts)), np.zeros(len(drifts))
     count = 0
     for i in range(len(drifts)):
-        if count == 0 or drifts[i] != distinct[count - 1]:
-            distinct[count] = drifts[i]
-            count += 1
-        chances[count - 1] += belief[i]
-        totals[count - 1] += belief[i] * gains[i]
+        if belief[i] > 1e-12:
+            drift = min(max(drifts[i], least), most)
+            if count == 0 or drift != distinct[count - 1]:
+                distinct[count] = drift
+                count += 1
+            chances[count - 1] += belief[i]
+            totals[count - 1] += belief[i] * gains[i]
     return distinct[:count], chances[:count], totals[:count] / chances[:count]
 
 
 @kernel
-def on_scores(
-    information: Floats, costs: Floats, lower: Floats, upper: Floats,
-    drifts: Floats, belief: Floats, gains: Floats,
-) -> tuple[Floats, Labels]:  # fmt: skip
-    """`costs` is what the patients up to each look are worth. `belief` and `gains` are by drift.
+def _likely_scores(drifts: Floats, reaches: Floats, now: float) -> tuple[float, float]:
+    low, high = np.inf, -np.inf
+    for effect in range(len(drifts)):
+        mean, reach = drifts[effect] * now, reaches[effect] * math.sqrt(now)
+        low, high = min(low, mean - reach), max(high, mean + reach)
+    return low, high
 
-    The drifts are in rising order.
-    """
-    looks = len(information)
-    cuts = np.full((looks, _MOST_CUTS), np.inf)
-    labels = np.full((looks, _MOST_CUTS + 1), STOP, np.int8)
+
+@kernel
+def _root(start: float, end: float, at_start: float, at_end: float, known: Any) -> float:
+    """Where the advantage changes sign. `known` is all that `_values` takes after the scores."""
+    for _ in range(2):
+        inner = start + (end - start) * _SECTIONS
+        there = _advantage(*_values(inner, *known))
+        for j in range(len(inner)):
+            if (there[j] > 0) != (at_start > 0):
+                end, at_end = inner[j], there[j]
+                break
+            start, at_start = inner[j], there[j]
+    return start + (end - start) * at_start / (at_start - at_end)
+
+
+@kernel
+def _on_scores(
+    cuts: Floats, labels: Labels, information: Floats, costs: Floats, lower: Floats, upper: Floats,
+    drifts: Floats, belief: Floats, gains: Floats,
+) -> None:  # fmt: skip
+    """Fill in one sponsor's rule. `costs` is what the patients up to each look are worth."""
+    sponsor = information, costs, lower, upper, drifts, belief, gains
+    reaches = np.sqrt((REACH + 1) ** 2 + 2 * np.log(belief))  # an unlikely drift reaches less far
+    ahead, weighted = np.empty(0), np.empty(0)
+    for look in range(len(information) - 1, -1, -1):
+        now, widest = information[look], panel_width(information, look)
+        low, high = _likely_scores(drifts, reaches, now)
+        known = (look, *sponsor, ahead, weighted)
+        if look < len(information) - 1:
+            scan = _scan(low, high, widest / 16, lower[look], upper[look])
+            density, stopping, onward = _values(scan, *known)
+            advantage = _advantage(density, stopping, onward)
+            interval, last = 0, -1
+            for i in range(len(scan)):
+                # Scores that the sponsor all but rules out take the label of their neighbours.
+                if density[i] * math.sqrt(now) < 1e-9:
+                    continue
+                label = CONTINUE if advantage[i] > 0 else STOP
+                if last >= 0 and label != labels[look, interval] and interval < MOST_CUTS:
+                    cut = scan[i]
+                    if cut != lower[look] and cut != upper[look]:  # there the advantage jumps
+                        cut = _root(scan[last], cut, advantage[last], advantage[i], known)
+                    cuts[look, interval] = cut
+                    interval += 1
+                labels[look, interval], last = label, i
+        if look > 0:
+            # The worth is smooth between the cuts, and is zero where the trial stops and loses.
+            row = slice(look, look + 1)
+            edges, matters = overlay(cuts[row], labels[row], lower[row], upper[row], _MATTERS)
+            nodes, weights = panel_nodes(edges, np.minimum(matters, 1), 0, 1, low, high, widest)
+            _, stopping, onward = _values(nodes, *known)
+            ahead, weighted = nodes, weights * np.maximum(stopping, onward)
+
+
+@kernel
+def _scan(low: float, high: float, step: float, lower: float, upper: float) -> Floats:
+    """Evenly spaced scores, among them the two sides of each edge of approval."""
+    edges = np.array([lower - 1e-9 * step, lower, upper - 1e-9 * step, upper])
+    edges = edges[(low < edges) & (edges < high)]
+    return np.sort(np.concatenate((np.arange(low, high, step), edges)))
+
+
+@kernel
+def on_scores(
+    information: Floats, looks: Ints, lower: Floats, upper: Floats, drifts: Floats,
+    belief: Floats, gains: Floats, patient: Floats,
+) -> tuple[Floats, Labels]:  # fmt: skip
+    """A rule for each sponsor. `belief` and `gains` are by [sponsor][drift], and drifts rise."""
+    cuts = np.full((len(belief), len(looks), MOST_CUTS), np.inf)
+    labels = np.full((len(belief), len(looks), MOST_CUTS + 1), STOP, np.int8)
     slopes = np.concatenate((lower / information, upper / information))
     slopes = slopes[np.isfinite(slopes)]
-    if len(slopes) == 0:
-        return cuts[:, :0].copy(), labels[:, :1].copy()
-    # Drifts that the first look already tells from every cut might as well be equal.
-    margin = REACH / math.sqrt(information[0])
-    drifts = np.minimum(np.maximum(drifts, slopes.min() - margin), slopes.max() + margin)
-    drifts, belief, gains = _merged(drifts, belief, gains)
-    sponsor = information, costs, lower, upper, drifts, belief, gains
-
-    ahead, weighted = np.empty(0), np.empty(0)
-    for look in range(looks - 1, -1, -1):
-        now, widest = information[look], panel_width(information, look)
-        reach = (REACH + 1) * math.sqrt(now)
-        low, high = drifts[0] * now - reach, drifts[-1] * now + reach
-        jumps = np.array([lower[look], upper[look]])
-        jumps = jumps[(low < jumps) & (jumps < high)]
-        if look < looks - 1:
-            grid = np.arange(low, high, widest / 16)
-            scan = np.sort(np.concatenate((grid, jumps, jumps - 1e-10 * widest)))
-            density, stopping, onward = _values(scan, look, *sponsor, ahead, weighted)
-            # Scores that the sponsor all but rules out take the label of their neighbours.
-            likely = density * math.sqrt(now) > 1e-9
-            scan, advantage = scan[likely], _advantage(density, stopping, onward)[likely]
-            goes_on = advantage > 0
-            labels[look, 0] = CONTINUE if goes_on[0] else STOP
-            changes = np.flatnonzero(goes_on[1:] != goes_on[:-1])[:_MOST_CUTS]
-            for interval, i in enumerate(changes):
-                start, end, at_start, at_end = scan[i], scan[i + 1], advantage[i], advantage[i + 1]
-                while end - start > 2e-5 * widest:  # a straight line then errs by about its square
-                    inner = start + (end - start) * _SECTIONS
-                    there = _advantage(*_values(inner, look, *sponsor, ahead, weighted))
-                    for j in range(len(inner)):
-                        if (there[j] > 0) != goes_on[i]:
-                            end, at_end = inner[j], there[j]
-                            break
-                        start, at_start = inner[j], there[j]
-                if end - start > 2e-10 * widest:  # or else it is a jump, where approval begins
-                    end = start + (end - start) * at_start / (at_start - at_end)
-                cuts[look, interval] = end
-                labels[look, interval + 1] = STOP if goes_on[i] else CONTINUE
-        # The worth is smooth between the rule's own cuts and those of approval.
-        edges = np.sort(np.concatenate((cuts[look], jumps))).reshape(1, -1)
-        alike = np.zeros((1, edges.size + 1), np.int8)
-        nodes, weights = panel_nodes(edges, alike, 0, 0, low, high, widest)
-        _, stopping, onward = _values(nodes, look, *sponsor, ahead, weighted)
-        ahead, weighted = nodes, weights * np.maximum(stopping, onward)
+    for row in range(len(belief) if len(slopes) else 0):
+        # Drifts that the first look already tells from every cut might as well be equal.
+        margin = REACH / math.sqrt(information[0])
+        merged = _merged(
+            drifts, belief[row], gains[row], slopes.min() - margin, slopes.max() + margin
+        )
+        _on_scores(cuts[row], labels[row], information, patient[row] * looks, lower, upper, *merged)
     return cuts, labels

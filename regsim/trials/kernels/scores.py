@@ -251,6 +251,21 @@ def tilted(
 
 
 @kernel
+def totals(
+    information: Floats, looks: Ints, drifts: Floats, cuts: Floats, labels: Labels
+) -> tuple[Floats, Floats]:
+    """For several boundaries, the chance of approval and the expected size by [boundary][drift]."""
+    approval, size = np.zeros((len(cuts), len(drifts))), np.zeros((len(cuts), len(drifts)))
+    for row in range(len(cuts)):
+        stopping, approving = tilted(information, cuts[row], labels[row], drifts)
+        for look in range(len(looks)):
+            for drift in range(len(drifts)):
+                approval[row, drift] += approving[drift, look]
+                size[row, drift] += stopping[drift, look] * looks[look]
+    return approval, size
+
+
+@kernel
 def _cut_that_spends(
     nodes: Floats, mass: Floats, before: float, now: float, error: float, highest: float
 ) -> float:

@@ -12,7 +12,7 @@ from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import APPROVE, Boundary, Region
 from regsim.trials.kernels import bayes_factors, counts, induction, mixtures
 from regsim.trials.priors import BetaPrior, Prior
-from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.sponsor_type import Effect, Planners, SponsorType
 from regsim.trials.spreads import Spread
 from regsim.trials.statistics.contrast import Contrast
 from regsim.trials.statistics.statistic import (
@@ -255,14 +255,14 @@ class Counts(Statistic):
         count = statistic[:, None]
         return _log_choose(n, count) + self._log_sequence_chance(effects, count, n)
 
-    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        key = int(looks[-1]), sponsor
-        if key not in self._at_last_look:
-            self._at_last_look[key] = self._foreseen(*key)
-        rule = induction.on_counts(
-            looks, *winning, *self._at_last_look[key], float(sponsor.patient)
-        )
-        return Boundary(looks, *rule)
+    def best_stopping(self, looks: Ints, winning: Region, sponsors: Planners) -> list[Boundary]:
+        rules = []
+        for sponsor in sponsors:
+            if (key := (int(looks[-1]), sponsor)) not in self._at_last_look:
+                self._at_last_look[key] = self._foreseen(*key)
+            foreseen, patient = self._at_last_look[key], float(sponsor.patient)
+            rules.append(Boundary(looks, *induction.on_counts(looks, *winning, *foreseen, patient)))
+        return rules
 
     def _foreseen(self, last: int, sponsor: SponsorType) -> tuple[Floats, Floats]:
         """By count: what an approval is worth at the last look, and the last outcome's chance."""

@@ -2,16 +2,18 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, Protocol, Self
 
 import numpy as np
 import scipy
 
 from regsim.errors import InputError
-from regsim.trials.arrays import Bools, Floats, Ints, Keys
-from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary, Region
+from regsim.trials.arrays import Bools, Floats, Ints, Keys, Labels
+from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary, Region, stacked
+from regsim.trials.cores import by_rows
 from regsim.trials.kernels import (
     bayes_factors,
     induction,
@@ -22,7 +24,7 @@ from regsim.trials.kernels import (
 )
 from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
 from regsim.trials.roots import roots
-from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.sponsor_type import Effect, Planners
 from regsim.trials.spreads import Spread
 from regsim.trials.statistics.contrast import Contrast
 from regsim.trials.statistics.statistic import (
@@ -39,6 +41,7 @@ from regsim.trials.statistics.statistic import (
 
 MOST_EXACT_LOOKS = 20_000
 _FEW_LOOKS = 50  # so few are as quick to work out afresh for each threshold
+_FEW_EFFECTS = 20  # each needs a backward pass of its own, while one forward pass serves them all
 
 
 def within_reach(information: Floats) -> Floats:
@@ -274,52 +277,62 @@ class Scores(Statistic):
         looks, cuts, labels = boundary
         return scores.tilted(self._exact_information(looks), cuts, labels, self.drift(effects))
 
-    def approval_and_size(self, boundary: Boundary, truth: Effect) -> tuple[float, float] | None:
+    def approval_and_size(self, boundaries: list[Boundary], effects: Floats) -> Floats | None:
+        if len(boundaries) == 1:
+            few = len(effects) <= _FEW_EFFECTS
+            return self._along_a_line(boundaries[0], effects) if few else None
+        looks = boundaries[0].looks
+        if len(looks) == 1:  # one look costs little, and subclasses have laws of their own for it
+            return None
+        each = partial(scores.totals, self._exact_information(looks), looks, self.drift(effects))
+        return np.array(by_rows(each, *stacked(boundaries)))
+
+    def _along_a_line(self, boundary: Boundary, effects: Floats) -> Floats | None:
+        """For a trial that stops only on reaching a constant ratio of two effects."""
         looks, cuts, labels = boundary
-        if len(looks) <= _FEW_LOOKS or not isinstance(truth, float):
+        if len(looks) <= _FEW_LOOKS or not isinstance(self.alternative, float):
             return None
         if (labels[:-1, 0] != CONTINUE).any() or labels[-1, 0] != STOP:
             return None
-        information = self._exact_information(looks)
-        if cuts.size == 0:
-            return 0.0, float(looks[-1])
-        one_line = (labels[:, 1:] == APPROVE).all() and np.isfinite(cuts).all()
-        if not one_line or not isinstance(self.alternative, float):
+        if not (labels[:, 1:] == APPROVE).all() or not np.isfinite(cuts).all():
             return None
-        slope = self.drift(self.alternative) / 2
-        heights = cuts[:, 0] - slope * information
-        if np.ptp(heights) > 1e-14 * abs(cuts).max():
+        information, slope = self._exact_information(looks), self.drift(self.alternative) / 2
+        heights = cuts[:, 0] - slope * information if cuts.size else np.array([np.inf])
+        if cuts.size and np.ptp(heights) > 1e-14 * abs(cuts).max():
             return None
-        return straight.approval_and_size(information, looks, heights[0], self.drift(truth) - slope)
+        found = [
+            straight.approval_and_size(information, looks, heights[0], drift - slope)
+            for drift in self.drift(effects).tolist()
+        ]
+        return np.transpose(found)[:, None]
 
     def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
         breaks = self._breaks(boundary, self.scale.information(boundary.looks))
         return _quadrature(self.spread(prior), breaks.tobytes())
 
-    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        if set(map(type, sponsor.effects)) == {float}:
-            effects, belief, gains = (np.fromiter(each, np.float64) for each in sponsor[:3])
-        else:
-            judged = Boundary.to_the_end(looks).approve_within(winning)
-            effects, belief, gains = self._on_nodes(sponsor, judged)
-        drifts = self.drift(effects)
-        order = drifts.argsort()
-        likely = order[belief[order] > 1e-12]
-        believed = drifts[likely], belief[likely], gains[likely]
-        costs = sponsor.patient * looks.astype(float)
-        rule = induction.on_scores(self.scale.information(looks), costs, *winning, *believed)
-        return Boundary(looks, *rule)
+    def best_stopping(self, looks: Ints, winning: Region, sponsors: Planners) -> list[Boundary]:
+        judged = Boundary.to_the_end(looks).approve_within(winning)
+        nodes, weights, source = self._on_nodes(sponsors[0].effects, judged)
+        trial = self.scale.information(looks), looks, *winning, self.drift(nodes)
 
-    def _on_nodes(self, sponsor: SponsorType, judged: Boundary) -> tuple[Floats, Floats, Floats]:
-        """A sponsor's effects, belief and gains, with nodes in place of priors."""
-        parts = [
-            self.quadrature(judged, each) if isinstance(each, Prior | Spread) else ([each], [1.0])
-            for each in sponsor.effects
-        ]
-        effects, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
-        counts = [len(nodes) for nodes, _ in parts]
-        belief, gains = np.array([sponsor.belief, sponsor.gains], np.float64).repeat(counts, axis=1)
-        return effects, belief * weights, gains
+        def rules(belief: Floats, gains: Floats, patient: Floats) -> tuple[Floats, Labels]:
+            on_nodes = belief.take(source, axis=1) * weights, gains.take(source, axis=1)
+            return induction.on_scores(*trial, *on_nodes, patient)
+
+        cuts, labels = by_rows(rules, *sponsors.as_arrays)
+        return [Boundary(looks, *rule) for rule in zip(cuts, labels, strict=True)]
+
+    def _on_nodes(self, effects: Sequence[Effect], judged: Boundary) -> tuple[Floats, Floats, Ints]:
+        """Nodes in order of drift. Each stands for a share of one effect, which may be a prior."""
+        rows: list[tuple[Any, float, int]] = []
+        for index, effect in enumerate(effects):
+            if isinstance(effect, Prior | Spread):
+                rows += zip(*self.quadrature(judged, effect), repeat(index))
+            else:
+                rows.append((effect, 1.0, index))
+        nodes, weights, source = map(np.array, zip(*rows, strict=True))
+        order = self.drift(nodes).argsort()
+        return nodes[order], weights[order], source[order]
 
     def _breaks(self, boundary: Boundary, information: Floats) -> Floats:
         """Effects between which chances are smooth, out to where the first look decides all."""

@@ -10,7 +10,7 @@ from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.priors import Prior
-from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.sponsor_type import Effect, Planners
 from regsim.trials.spreads import Spread, WeightedEffects
 from regsim.trials.statistics.contrast import Contrast
 
@@ -205,8 +205,11 @@ class Statistic(ABC):
         each = [self.crossings(boundary, effect) for effect in effects.tolist()]
         return np.array([c.stopping for c in each]), np.array([c.approving for c in each])
 
-    def approval_and_size(self, boundary: Boundary, truth: Effect) -> tuple[float, float] | None:
-        """The chance of approval and the expected size, if there is a shortcut past `crossings`."""
+    def approval_and_size(self, boundaries: list[Boundary], effects: Floats) -> Floats | None:
+        """The chance of approval and the expected size, each by [boundary][effect].
+
+        None unless there is a shortcut past `crossings`.
+        """
         return None
 
     # The rest serves composite hypotheses, pilots and free designs. Endpoints refuse those that
@@ -243,8 +246,8 @@ class Statistic(ABC):
         """Every count; or for a continuous statistic, the edges of panels that cover it."""
         raise NotImplementedError
 
-    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        """The stopping rule that is best for a sponsor, by backward induction."""
+    def best_stopping(self, looks: Ints, winning: Region, sponsors: Planners) -> list[Boundary]:
+        """The stopping rule that is best for each sponsor, by backward induction."""
         raise NotImplementedError
 
     def breaks(self, n: int, anchors: list[float], extremes: Floats) -> Floats:
