@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from regsim.errors import InputError
 from regsim.palette import BLACK, GREY, design_colours, group_colours, policy_colours
 from regsim.plots.canvas import band, canvas, fitted, legend, multiples
+from regsim.views.wording import exact_or_solved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,7 @@ def policies(comparison: "pd.DataFrame") -> Figure:
             gain.errorbar(row["gain"], place, xerr=2 * row["gain_se"], fmt="o", color=colour)
         key = {"simulated, with two standard errors": utility.plot([], [], "o-", color=BLACK)[0]}
         if comparison.exact.notna().any():
-            label = "solved" if comparison.exact_se.max() > 0 else "exact"
+            label = exact_or_solved(comparison.exact_se.max())
             (key[label],) = utility.plot(comparison.exact, places, "|", color=BLACK, ms=14)
         legend(figure, key)
         for panel in (utility, gain):

@@ -12,7 +12,9 @@ from regsim.trials.evaluation import share_se
 from regsim.views.policies import announcements, rates
 from regsim.views.schedules import schedule_section
 from regsim.views.sections import Row, Section, without_repeats
-from regsim.views.wording import count, figure, share_text
+from regsim.views.wording import count, exact_or_solved, figure, share_text
+
+READERS_TITLE = "How the readers fare"
 
 
 def result_view(result: Result, most_points: int = 30) -> list[Section]:
@@ -82,7 +84,7 @@ def readers(table: pd.DataFrame) -> Section:
         }
         for row in _records(table)
     ]
-    return Section("How the readers fare", rows)
+    return Section(READERS_TITLE, rows)
 
 
 def _calibration(table: pd.DataFrame) -> Section:
@@ -109,7 +111,7 @@ def _calibration(table: pd.DataFrame) -> Section:
 
 def _comparison(result: Result) -> list[Section]:
     table, scenario = result.comparison.reset_index(), result.scenario
-    solved = "solved" if table.exact_se.max() > 0 else "exact"
+    solved = exact_or_solved(table.exact_se.max())
     outcomes = [{"policy": row["policy"]} | rates(row) for row in _records(table)]
     utilities = [
         {

@@ -10,7 +10,7 @@ from regsim.views.policies import announcements, rates, threshold_rows
 from regsim.views.schedules import schedules_view
 from regsim.views.sections import Row, Section, without_repeats
 from regsim.views.sensitivity import sensitivity_view
-from regsim.views.wording import figure, listed, sides_text, threshold_text
+from regsim.views.wording import figure, listed, sides_text, significant, threshold_text
 
 
 def solution_view(solution: Solution) -> list[Section]:
@@ -71,8 +71,8 @@ def _on_the_paper(solution: Solution, paper: Paper) -> Iterator[str]:
     elif solution.deterrence == 0:
         yield "With LR_f = P·W, selfish sponsors avoid the target design at any LR_t."
     elif solution.deterrence is not None:
-        point = f"{solution.deterrence:.5g}"
-        yield f"With LR_f = P·W, an LR_t above {about}{float(point):g} deters selfish sponsors."
+        point = significant(solution.deterrence, 5)
+        yield f"With LR_f = P·W, an LR_t above {about}{point} deters selfish sponsors."
     if solution.least_credibility:
         yield (
             "A ban deters those who watch the record only if the regulator keeps its word with a "

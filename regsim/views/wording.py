@@ -61,6 +61,11 @@ def amount(value: float, se: float = 0.0) -> str:
     return figure(value, se) if se else f"{round(value, 14):z.3g}"
 
 
+def significant(value: float, digits: int) -> str:
+    """Rounded, but written out: 1230, and not 1.23e+03."""
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
 def percent(share: float) -> str:
     return f"{share:z.1%}" if not 1e-12 < share < 0.001 else f"{share * 100:.2g}%"
 
@@ -104,4 +109,9 @@ def asks(thresholds: dict[str, ThresholdLike]) -> str:
 
 
 def deterrence_label(ratio: float) -> str:
-    return f"deters above {float(f'{ratio:.3g}'):g}"
+    return f"deters above {significant(ratio, 3)}"
+
+
+def exact_or_solved(se: float) -> str:
+    """What to call a solution's utility, which has an error if a design is simulated."""
+    return "solved" if se > 0 else "exact"

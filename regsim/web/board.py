@@ -7,69 +7,21 @@ from regsim.views.caveats import caveats_under
 from regsim.views.findings import market_caveats
 from regsim.views.glossary import GLOSSARY
 from regsim.views.markup import TEMPLATES
-from regsim.views.results import readers
+from regsim.views.results import READERS_TITLE, readers
 from regsim.views.sections import Section
 from regsim.views.verdicts import headline
 from regsim.views.wording import figure, listed, paragraphs, share_text, sides_text
-from regsim.web import charts
-from regsim.web.echarts import Option, as_json, key_of
+from regsim.web.charts import CHARTS, drawn
+from regsim.web.echarts import as_json, key_of
 from regsim.web.session import Session
 
-Panel = dict[str, Any]
-
-PANELS = {
-    "sponsors": (
-        "Who chooses which design",
-        "Each mark is a sponsor. Its shape is its kind, and its colour the design that it chose in "
-        "the last round. A hollow mark went to another regulator.",
-    ),
-    "trials": (
-        "The last round's trials",
-        "Each dot is where a trial ended, and each thin line its evidence as patients came in. A "
-        "trial wins if it reaches its design's threshold at a look. Red dots are your mistakes: "
-        "useless drugs that you approved.",
-    ),
-    "penalty": (
-        "What each threshold would earn",
-        "Your utility per drug at each threshold for this design, while the others stay as they "
-        "are and sponsors choose what is best for them. Beyond the point of deterrence, selfish "
-        "sponsors leave the design.",
-    ),
-    "utility": (
-        "What you have earned",
-        f"{GLOSSARY['utility']} This is the mean since your last change, beside what the naive "
-        "policy earns.",
-    ),
-    "effects": (
-        "Which effects are approved",
-        "The true effects of the drugs since your last change, and what became of them. A drug "
-        "works if its effect is better than worthwhile.",
-    ),
-    "sizes": (
-        "Who enters, at which size",
-        "The design and size that drugs got since your last change, by what an approval would earn "
-        "the sponsor. A drug gets no trial if none is worth its cost.",
-    ),
-    "firms": (
-        "Which firms survive",
-        "The firms of each kind that are in the market. Where there is turnover, each that closes "
-        "is replaced by one that imitates a survivor, most likely a rich one.",
-    ),
-    "capital": ("The firms' fortunes", f"Capital: {GLOSSARY['capital']}"),
-    "shares": ("Designs over time", "The share of sponsors who bring you each design, by round."),
-    "false_approvals": (
-        "False approvals",
-        "The share of useless drugs that you approved, since your last change.",
-    ),
-    "readers": (
-        "How the readers fare",
-        "Readers judge each drug from its published trials, whatever you decide. "
-        + " ".join(
-            f"{term[0].upper()}{term[1:]}: {GLOSSARY[term]}"
-            for term in ("false convictions", "missed drugs", "Brier score")
-        ),
-    ),
-}
+READERS_HELP = (
+    "Readers judge each drug from its published trials, whatever you decide. "
+    + " ".join(
+        f"{term[0].upper()}{term[1:]}: {GLOSSARY[term]}"
+        for term in ("false convictions", "missed drugs", "Brier score")
+    )
+)
 
 
 def board(session: Session) -> dict[str, Any]:
@@ -86,23 +38,15 @@ def board(session: Session) -> dict[str, Any]:
     }
 
 
-def _panels(session: Session) -> Iterator[Panel]:
-    for name, option in charts.drawn(session).items():
-        yield _panel(name) | _chart(option)
+def _panels(session: Session) -> Iterator[dict[str, Any]]:
+    for name, option in drawn(session).items():
+        words = {"name": name, "heading": CHARTS[name].heading, "help": CHARTS[name].help}
+        # As text, a chart that has not changed is quick to tell from one that has.
+        yield words | {"option": as_json(option), "key": key_of(option)}
     if session.scenario.readers:
         # The template escapes what is put into it.
         html = TEMPLATES.get_template("section.html").render(section=_readers(session))
-        yield _panel("readers") | {"html": html}
-
-
-def _panel(name: str) -> Panel:
-    heading, help = PANELS[name]
-    return {"name": name, "heading": heading, "help": help}
-
-
-def _chart(option: Option) -> Panel:
-    """As text, a chart that has not changed is quick to tell from one that has."""
-    return {"option": as_json(option), "key": key_of(option)}
+        yield {"name": "readers", "heading": READERS_TITLE, "help": READERS_HELP, "html": html}
 
 
 def _verdict(session: Session) -> str:

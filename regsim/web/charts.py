@@ -1,9 +1,10 @@
-"""The page's charts, as ECharts options. Their size does not grow with the rounds played."""
+"""The page's charts, in order, each with its words. They do not grow with the rounds played."""
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from regsim.market.rounds import Round
 from regsim.scenario.scenario import NO_TRIAL_NAME
 from regsim.trials.arrays import Floats
 from regsim.trials.thresholds import ThresholdLike
-from regsim.views.wording import deterrence_label, is_ban, percent
-from regsim.web.echarts import GLYPHS, Option, axis, band, bars, chart, dots, line, points
-from regsim.web.session import Moment, Session
+from regsim.views.glossary import GLOSSARY
+from regsim.views.wording import deterrence_label, exact_or_solved, is_ban, percent
+from regsim.web.echarts import GLYPHS, Option, across, band, bars, chart, dots, line, points, up
+from regsim.web.session import Session
 
 ByFate = dict[tuple[bool, bool], list[Any]]
-History = dict[str, Floats]
+Draw = Callable[[Session], Option]
 
 MOST_SPONSORS, MOST_PATHS, MOST_LOOKS, MOST_MOMENTS, MOST_BARS = 400, 100, 50, 120, 8
 # By (approved, works). The last is drawn on top.
@@ -30,23 +32,38 @@ FATES = {
 }
 
 
+class Chart(NamedTuple):
+    heading: str
+    help: str
+    when: Callable[[Session], object]
+    draw: Draw
+
+
+CHARTS: dict[str, Chart] = {}
+
+
+def panel(
+    heading: str, help: str, when: Callable[[Session], object] = lambda session: True
+) -> Callable[[Draw], Draw]:
+    """Put a chart on the page, under its function's name, `when` the scenario calls for it."""
+
+    def register(draw: Draw) -> Draw:
+        CHARTS[draw.__name__] = Chart(heading, help, when, draw)
+        return draw
+
+    return register
+
+
 def drawn(session: Session) -> dict[str, Option]:
-    """The charts that this scenario calls for, by the name of their panel."""
-    history = _history(session)
-    charts = {"sponsors": sponsors(session), "trials": trials(session)}
-    charts |= {"penalty": penalty(session), "utility": utility(session, history)}
-    if session.scenario.drugs:
-        charts["effects"] = effects(session)
-    if session.is_open:
-        charts["sizes"] = sizes(session)
-    if session.scenario.firms_can_close:
-        charts |= {"firms": firms(session, history), "capital": capital(session, history)}
-    charts["shares"] = shares(session, history)
-    return charts | {"false_approvals": false_approvals(session, history)}
+    return {name: each.draw(session) for name, each in CHARTS.items() if each.when(session)}
 
 
+@panel(
+    "Who chooses which design",
+    "Each mark is a sponsor. Its shape is its kind, and its colour the design that it chose in "
+    "the last round. A hollow mark went to another regulator.",
+)
 def sponsors(session: Session) -> Option:
-    """The agents on a grid: the shape is a sponsor's kind, and the colour its choice."""
     everyone, you = session.market.sponsors, session.scenario.regulators[0].name
     agents = everyone[:: max(math.ceil(len(everyone) / MOST_SPONSORS), 1)]
     agents.sort(key=lambda agent: agent.group.index)  # entrants join their own kind
@@ -56,24 +73,28 @@ def sponsors(session: Session) -> Option:
         if offer := agent.offer:
             design, elsewhere = offer.design, "" if offer.regulator == you else offer.regulator
         places[agent.kind.kind, design, elsewhere].append([index % columns, index // columns])
-    colours, series = palette.design_colours(session.game.names), []
     kinds = dict.fromkeys(group.kind for group in session.scenario.sponsors)
-    symbols = dict(zip(kinds, cycle(GLYPHS)))
+    symbols, series = dict(zip(kinds, cycle(GLYPHS))), []
     for (kind, design, elsewhere), data in sorted(places.items(), reverse=True):
         name = f"{kind}: {design or 'yet to choose'}"
+        colour = session.colours.get(design, palette.FAINT)
+        marks = dots(name, colour, data, min(170 / columns, 26), symbols[kind])
         if elsewhere:
-            name += f" at {elsewhere}"
-        colour = colours.get(design, palette.FAINT)
-        series.append(dots(name, colour, data, min(170 / columns, 26), symbols[kind]))
-        if elsewhere:
-            series[-1]["itemStyle"] |= {"color": "white", "borderColor": colour, "borderWidth": 2}
-    across = axis("", 0, show=False, min=-0.6, max=columns - 0.4)
-    down = axis("", 0, show=False, min=-0.6, max=(len(agents) - 1) // columns + 0.6, inverse=True)
-    return chart(series, across, down, left=8, right=8, bottom=4)
+            marks["name"] += f" at {elsewhere}"
+            marks["itemStyle"] |= {"color": "white", "borderColor": colour, "borderWidth": 2}
+        series.append(marks)
+    x = across("", show=False, min=-0.6, max=columns - 0.4)
+    y = up("", show=False, min=-0.6, max=(len(agents) - 1) // columns + 0.6, inverse=True)
+    return chart(series, x, y, left=8, right=8, bottom=4)
 
 
+@panel(
+    "The last round's trials",
+    "Each dot is where a trial ended, and each thin line its evidence as patients came in. A "
+    "trial wins if it reaches its design's threshold at a look. Red dots are your mistakes: "
+    "useless drugs that you approved.",
+)
 def trials(session: Session) -> Option:
-    """The last round's trials with the first regulator, replayed, against its thresholds."""
     game, last = session.game, session.last
     thresholds = last.announcements[0] if last else session.announced
     finals = [each.ratios_needed(t)[-1] for each, t in zip(game.actions, thresholds, strict=True)]
@@ -82,21 +103,20 @@ def trials(session: Session) -> Option:
     ends, paths = _replayed(last, top) if last else ({}, {})
     series = []
     for fate, (name, colour) in FATES.items():
-        series += [line("", colour, paths.get(fate, []), width=0.9)]
-        series += [dots(name, colour, ends.get(fate, []), 7)]
+        series.append(line("", colour, paths.get(fate, []), width=0.9))
+        series.append(dots(name, colour, ends.get(fate, []), 7))
+    for design, threshold in enumerate(thresholds):
+        if not is_ban(threshold):
+            series.append(_threshold(session, design, threshold))
     largest = max(trial.design.size for trial in game.trials)
-    for design, (name, colour) in enumerate(palette.design_colours(game.names).items()):
-        if not is_ban(thresholds[design]):
-            series.append(_threshold(session, design, thresholds[design], name, colour))
-    across = axis("patients", 26, "min", min=0, max=1.06 * largest)
-    return chart(series, across, axis("likelihood ratio", 48, type="log", min=1 / top, max=top))
+    y = up("likelihood ratio", nameGap=48, type="log", min=1 / top, max=top)
+    return chart(series, across("patients", "min", min=0, max=1.06 * largest), y)
 
 
-def _threshold(
-    session: Session, design: int, threshold: ThresholdLike, name: str, colour: str
-) -> Option:
+def _threshold(session: Session, design: int, threshold: ThresholdLike) -> Option:
     """Marks at the looks, unjoined, because a path that passes between two crosses nothing."""
-    actions, name = session.game.actions[design], f"threshold for {name}"
+    actions = session.game.actions[design]
+    name, colour = f"threshold for {actions.name}", session.colours[actions.name]
     if isinstance(threshold, float) and len(actions.looks) > MOST_LOOKS:
         return line(name, colour, points(actions.looks[[0, -1]], threshold), width=3)
     shown = np.unique(np.linspace(0, len(actions.looks) - 1, 3 * MOST_LOOKS).astype(int))
@@ -107,24 +127,23 @@ def _threshold(
 
 
 def _replayed(round: Round, top: float) -> tuple[ByFate, ByFate]:
-    """Where the trials ended, kept within the chart, and the paths of some that had looks."""
+    """Where the first regulator's trials ended, kept within the chart, and the paths of some."""
     batches = [batch for batch in round.batches if batch.regulator == 0]
     ends: ByFate = defaultdict(list)
     paths: ByFate = defaultdict(list)
     total = sum(len(batch.n) for batch in batches)
     for batch in batches:
         looks, share = batch.trial.looks, len(batch.n) / total
-        works = round.intake.effective[batch.sponsors[: math.ceil(MOST_SPONSORS * share)]]
+        first = slice(math.ceil(MOST_SPONSORS * share))
         approved = batch.won & round.approved[batch.sponsors]  # it may take several wins
-        fates = list(zip(approved.tolist(), works.tolist(), strict=False))
+        works = round.intake.effective[batch.sponsors]
+        fates = list(zip(approved[first].tolist(), works[first].tolist(), strict=True))
         heights = np.exp((batch.carried + batch.log_lr).clip(-math.log(top), math.log(top)))
-        for fate, end in zip(
-            fates, points(batch.n[: len(fates)], heights[: len(fates)]), strict=True
-        ):
+        for fate, end in zip(fates, points(batch.n[first], heights[first]), strict=True):
             ends[fate].append(end)
-        for row, path in enumerate(
-            batch.paths(math.ceil(MOST_PATHS * share)) if len(looks) > 1 else ()
-        ):
+        if len(looks) == 1:
+            continue
+        for row, path in enumerate(batch.paths(math.ceil(MOST_PATHS * share))):
             stop = batch.stops.look[row]
             shown = np.append(np.arange(0, stop, math.ceil(len(looks) / MOST_LOOKS)), stop)
             ratios = np.exp((batch.carried[row] + np.append(0, path[shown])).clip(-80, 80))
@@ -132,93 +151,12 @@ def _replayed(round: Round, top: float) -> tuple[ByFate, ByFate]:
     return ends, paths
 
 
-def _history(session: Session) -> History:
-    """The columns of an evenly thinned history, which ends at the last round."""
-    shown = session.history[:: -max(len(session.history) // MOST_MOMENTS, 1)][::-1]
-    return {name: np.array([getattr(each, name) for each in shown]) for name in Moment._fields}
-
-
-def _rounds_axis(session: Session) -> Option:
-    return axis("round", 26, "min", min=0, max=max(session.market.steps, 10), minInterval=1)
-
-
-def utility(session: Session, history: History) -> Option:
-    rounds, played, end = history["round"], history["utility"], max(session.market.steps, 10)
-    series = [
-        band(palette.BLACK, rounds, played, history["utility_se"]),
-        line("as played", palette.BLACK, points(rounds, played)),
-    ]
-    grey = palette.POLICIES["naive"]
-    if session.set_aside:  # the solution is of another game, so it has no place here
-        heights = [*history["naive"][-1:], *played[len(played) // 10 :: max(len(played) // 9, 1)]]
-        series += [
-            band(grey, rounds, history["naive"], history["naive_se"]),
-            line("naive policy, as played", grey, points(rounds, history["naive"]), dashed=True),
-        ]
-    else:
-        solved = np.append(history["solved"], session.expected.true_utility)
-        heights = [session.naive.true_utility, *solved]
-        steps = points([0, *rounds, end], [solved[0], *solved])
-        word = "solved" if session.expected.utility_se else "exact"
-        series += [
-            line(word, palette.GREEN, steps, dashed=True) | {"step": "start"},
-            line("naive policy", grey, points([0, end], heights[0]), dashed=True),
-        ]
-    # The first rounds after a change are too noisy to set the scale.
-    heights = [each for each in (*heights, *played[-1:]) if not math.isnan(each)] or [0]
-    margin = max(np.ptp(heights) / 2, session.game.effects.share_working / 4)
-    limits = {"min": min(heights) - margin, "max": max(heights) + margin}
-    return chart(series, _rounds_axis(session), axis("utility per drug", 46, "", **limits))
-
-
-def shares(session: Session, history: History) -> Option:
-    colours = palette.design_colours(session.game.names) | {NO_TRIAL_NAME: palette.FAINT}
-    by_design = 100 * history["shares"].reshape(-1, len(colours)).T
-    series = [
-        line(name, colour, points(history["round"], by_design[design]), dashed=design % 2 == 1)
-        for design, (name, colour) in enumerate(colours.items())
-        if name != NO_TRIAL_NAME or by_design[design].any()
-    ]
-    return chart(series, _rounds_axis(session), axis("% of sponsors", 46, min=0, max=100))
-
-
-def firms(session: Session, history: History) -> Option:
-    series = _by_group(session, history["round"], history["firms"])
-    up = axis("firms", 46, "min", min=0, max=session.scenario.sponsor_count, minInterval=1)
-    return chart(series, _rounds_axis(session), up)
-
-
-def capital(session: Session, history: History) -> Option:
-    """A group that has no firm left, or unlimited capital, has no line."""
-    each = history["capital"] / np.where(history["firms"] > 0, history["firms"], np.nan)
-    series = _by_group(session, history["round"], each)
-    return chart(series, _rounds_axis(session), axis("mean capital", 46, min=0))
-
-
-def _by_group(session: Session, rounds: Floats, values: Floats) -> list[Option]:
-    colours = palette.group_colours(session.scenario.group_names())
-    columns = values.reshape(-1, len(colours)).T
-    return [
-        line(name, colour, points(rounds, column))
-        for (name, colour), column in zip(colours.items(), columns, strict=True)
-    ]
-
-
-def false_approvals(session: Session, history: History) -> Option:
-    rounds, rate = history["round"], 100 * history["false_approval_rate"]
-    series = [
-        band(palette.VERMILION, rounds, rate, 100 * history["false_approval_rate_se"]),
-        line("as played", palette.VERMILION, points(rounds, rate)),
-    ]
-    limit = session.scenario.stakes.max_alpha or 0
-    if limit:
-        across = points([0, max(session.market.steps, 10)], 100 * limit)
-        series.append(line(f"limit for each design: {percent(limit)}", palette.BLACK, across, True))
-    most = min(5 * math.ceil(np.nanmax(rate, initial=max(100 * limit, 2)) * 0.3), 100)
-    up = axis("% of useless drugs", 46, min=0, max=most, interval=most / 5)
-    return chart(series, _rounds_axis(session), up)
-
-
+@panel(
+    "What each threshold would earn",
+    "Your utility per drug at each threshold for this design, while the others stay as they "
+    "are and sponsors choose what is best for them. Beyond the point of deterrence, selfish "
+    "sponsors leave the design.",
+)
 def penalty(session: Session) -> Option:
     curve, _, within_limit = session.penalty
     threshold, now = session.policy[session.focus], session.expected.true_utility
@@ -235,26 +173,71 @@ def penalty(session: Session) -> Option:
             yours += " (a ban)" if is_ban(threshold) else " (off the scale)"
         series.append(dots(yours, palette.GREEN, points(at, now), 15))
     else:
-        across = points(curve.ratio[[0, -1]], now)
-        series.append(line(f"{yours}, which is no single ratio", palette.GREEN, across, True))
+        level = points(curve.ratio[[0, -1]], now)
+        series.append(line(f"{yours}, which is no single ratio", palette.GREEN, level, dashed=True))
     if curve.deterrence:
         heights = [min(curve.utility.min(), now), max(curve.utility.max(), now)]
         name = deterrence_label(curve.deterrence)
         series.append(line(name, palette.GREY, points(curve.deterrence, heights), dashed=True))
     low, high = 10.0 ** np.floor(np.log10(curve.ratio[[0, -1]]) + np.array([0, 1]))
-    asked = axis(f"threshold for {_short(curve.design)}", 26, "min", type="log", min=low, max=high)
-    up = axis("utility per drug", 46, scale=True)
+    design = curve.design if len(curve.design) <= 24 else f"{curve.design[:23]}…"
+    x = across(f"threshold for {design}", "min", type="log", min=low, max=high)
     # The losses from a very low threshold must not flatten the part that matters.
     floor = min(now, curve.utility.max() - 3 * session.game.effects.share_working)
     if curve.utility.min() < floor < now:
-        up = axis("utility per drug", 46, "max", min=floor)
-    return chart(series, asked, up)
+        return chart(series, x, up("utility per drug", "max", min=floor))
+    return chart(series, x, up("utility per drug", scale=True))
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= 24 else f"{name[:23]}…"
+def _history(session: Session, *names: str) -> list[Floats]:
+    """The rounds, evenly thinned and ending at the last, and then these numbers at each."""
+    shown = session.history[:: -max(len(session.history) // MOST_MOMENTS, 1)][::-1]
+    return [np.array([getattr(moment, name) for moment in shown]) for name in ("round", *names)]
 
 
+def _rounds(session: Session) -> Option:
+    return across("round", "min", min=0, max=max(session.market.steps, 10), minInterval=1)
+
+
+def _played(name: str, colour: str, x: Floats, y: Floats, se: Floats, **style: Any) -> list[Option]:
+    return [band(colour, x, y, se), line(name, colour, points(x, y), **style)]
+
+
+@panel(
+    "What you have earned",
+    f"{GLOSSARY['utility']} This is the mean since your last change, beside what the naive "
+    "policy earns.",
+)
+def utility(session: Session) -> Option:
+    rounds, played, errors, solved = _history(session, "utility", "utility_se", "solved")
+    series = _played("as played", palette.BLACK, rounds, played, errors)
+    x, grey = _rounds(session), palette.POLICIES["naive"]
+    if session.set_aside:  # the solution is of another game, so it has no place here
+        rounds, naive, errors = _history(session, "naive", "naive_se")
+        heights = [*naive[-1:], *played[len(played) // 10 :: max(len(played) // 9, 1)]]
+        series += _played("naive policy, as played", grey, rounds, naive, errors, dashed=True)
+    else:
+        solved = np.append(solved, session.expected.true_utility)
+        heights = [session.naive.true_utility, *solved]
+        steps = points([0, *rounds, x["max"]], [solved[0], *solved])
+        word = exact_or_solved(session.expected.utility_se)
+        series += [
+            line(word, palette.GREEN, steps, dashed=True) | {"step": "start"},
+            line("naive policy", grey, points([0, x["max"]], heights[0]), dashed=True),
+        ]
+    # The first rounds after a change are too noisy to set the scale.
+    heights = [each for each in (*heights, *played[-1:]) if not math.isnan(each)] or [0]
+    margin = max(np.ptp(heights) / 2, session.game.effects.share_working / 4)
+    y = up("utility per drug", "", min=min(heights) - margin, max=max(heights) + margin)
+    return chart(series, x, y)
+
+
+@panel(
+    "Which effects are approved",
+    "The true effects of the drugs since your last change, and what became of them. A drug "
+    "works if its effect is better than worthwhile.",
+    when=lambda session: session.scenario.drugs,
+)
 def effects(session: Session) -> Option:
     fates, worthwhile = session.fates, session.game.effects.worthwhile
     layers = np.cumsum(list(fates.by_effect.values()), axis=0) * 100 / max(fates.drugs, 1)
@@ -267,10 +250,16 @@ def effects(session: Session) -> Option:
     upright = points(worthwhile, [0, max(layers.max(), 1)])
     series.append(line(f"worthwhile: {worthwhile:g}", palette.BLACK, upright, True) | {"z": 4})
     name = f"true effect ({session.scenario.endpoint.better} is better)"
-    across = axis(name, 26, "", min=fates.edges[0], max=fates.edges[-1])
-    return chart(series, across, axis("% of drugs", 46, min=0))
+    x = across(name, "", min=fates.edges[0], max=fates.edges[-1])
+    return chart(series, x, up("% of drugs", min=0))
 
 
+@panel(
+    "Who enters, at which size",
+    "The design and size that drugs got since your last change, by what an approval would earn "
+    "the sponsor. A drug gets no trial if none is worth its cost.",
+    when=lambda session: session.is_open,
+)
 def sizes(session: Session) -> Option:
     """A bar for each group of sponsors and revenue, or for the commonest of them."""
     entries, groups = session.fates.entries, session.scenario.group_names()
@@ -283,14 +272,70 @@ def sizes(session: Session) -> Option:
         return [100 * entries[(*row, design, size)] / totals[row] for row in rows]
 
     series = []
-    for design, (name, colour) in enumerate(palette.design_colours(session.game.names).items()):
-        shades = palette.size_colours(colour, session.scenario.designs[name].sizes)
-        series += [
-            bars(f"{name} {n:,}", shade, shares_of(design, n)) for n, shade in shades.items()
-        ]
+    for design, (name, colour) in enumerate(session.colours.items()):
+        for n, shade in palette.size_colours(colour, session.scenario.designs[name].sizes).items():
+            series.append(bars(f"{name} {n:,}", shade, shares_of(design, n)))
     series.append(bars(NO_TRIAL_NAME, palette.FAINT, shares_of(NO_TRIAL, 0)))
     names = [f"{r:,g}\n{groups[g]}" if len(groups) > 1 else f"{r:,g}" for g, r in rows]
-    across = axis("revenue from an approval", 38 if len(groups) > 1 else 26, data=names)
-    up = axis("% of drugs", 46, min=0, max=100)
+    x = across("revenue from an approval", type="category", data=names)
+    if len(groups) > 1:
+        x["nameGap"] += 12  # for the labels' second line
     used = [each for each in series if any(each["data"])]
-    return chart(used, across | {"type": "category"}, up, bottom=across["nameGap"] + 16)
+    return chart(used, x, up("% of drugs", min=0, max=100), bottom=x["nameGap"] + 16)
+
+
+@panel(
+    "Which firms survive",
+    "The firms of each kind that are in the market. Where there is turnover, each that closes "
+    "is replaced by one that imitates a survivor, most likely a rich one.",
+    when=lambda session: session.scenario.firms_can_close,
+)
+def firms(session: Session) -> Option:
+    y = up("firms", "min", min=0, max=session.scenario.sponsor_count, minInterval=1)
+    return chart(_by_group(session, *_history(session, "firms")), _rounds(session), y)
+
+
+@panel(
+    "The firms' fortunes",
+    f"Capital: {GLOSSARY['capital']}",
+    when=lambda session: session.scenario.firms_can_close,
+)
+def capital(session: Session) -> Option:
+    """A group that has no firm left, or unlimited capital, has no line."""
+    rounds, total, number = _history(session, "capital", "firms")
+    series = _by_group(session, rounds, total / np.where(number > 0, number, np.nan))
+    return chart(series, _rounds(session), up("mean capital", min=0))
+
+
+def _by_group(session: Session, rounds: Floats, values: Floats) -> list[Option]:
+    colours = palette.group_colours(session.scenario.group_names())
+    columns = values.reshape(-1, len(colours)).T
+    return [
+        line(name, colour, points(rounds, column))
+        for (name, colour), column in zip(colours.items(), columns, strict=True)
+    ]
+
+
+@panel("Designs over time", "The share of sponsors who bring you each design, by round.")
+def shares(session: Session) -> Option:
+    colours = session.colours | {NO_TRIAL_NAME: palette.FAINT}
+    rounds, by_round = _history(session, "shares")
+    by_design = 100 * by_round.reshape(-1, len(colours)).T
+    series = [
+        line(name, colour, points(rounds, by_design[design]), dashed=design % 2 == 1)
+        for design, (name, colour) in enumerate(colours.items())
+        if name != NO_TRIAL_NAME or by_design[design].any()
+    ]
+    return chart(series, _rounds(session), up("% of sponsors", min=0, max=100))
+
+
+@panel("False approvals", "The share of useless drugs that you approved, since your last change.")
+def false_approvals(session: Session) -> Option:
+    rounds, rate, errors = _history(session, "false_approval_rate", "false_approval_rate_se")
+    series = _played("as played", palette.VERMILION, rounds, 100 * rate, 100 * errors)
+    x, limit = _rounds(session), session.scenario.stakes.max_alpha or 0
+    if limit:
+        name = f"limit for each design: {percent(limit)}"
+        series.append(line(name, palette.BLACK, points([0, x["max"]], 100 * limit), dashed=True))
+    most = min(5 * math.ceil(np.nanmax(100 * rate, initial=max(100 * limit, 2)) * 0.3), 100)
+    return chart(series, x, up("% of useless drugs", min=0, max=most, interval=most / 5))

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from threading import Event
 from typing import Literal
 
@@ -56,7 +57,7 @@ class Controller:
         self._scenarios, self._show = scenarios, show
         self._requests: deque[Request] = deque()
         self._wake, self._cancelled = Event(), Event()
-        self._read: dict[str, Scenario] = {}
+        self._as_written = cache(lambda source: read_scenario(scenarios[source]))
         self._session: Session | None = None
         self._choices = self._wanted = Choices(next(iter(scenarios)))
         self._playing, self._pace, self._next_step = False, 1, 0.0
@@ -158,7 +159,7 @@ class Controller:
             if wanted.source not in self._scenarios:
                 raise unknown("scenario", wanted.source, self._scenarios)
             self._show(busy=f"Solving {wanted.source}…")
-            session = Session(wanted.scenario(self._as_written(wanted)), self._meanwhile)
+            session = Session(wanted.scenario(self._as_written(wanted.source)), self._meanwhile)
         if wanted.policy in SCHEDULE_POLICIES:
             self._show(busy=f"Finding the {wanted.policy} schedule, which can take some seconds…")
         session.announce(wanted.announcement(session.policies))
@@ -174,14 +175,9 @@ class Controller:
         if self._cancelled.is_set() or (self._requests and self._requests[0].is_a_choice):
             raise Superseded
 
-    def _as_written(self, choices: Choices) -> Scenario:
-        if choices.source not in self._read:
-            self._read[choices.source] = read_scenario(self._scenarios[choices.source])
-        return self._read[choices.source]
-
     def _draw(self, session: Session, choices: Choices) -> None:
         drawn = {
-            "controls": as_json(controls(session, choices, self._as_written(choices))),
+            "controls": as_json(controls(session, choices, self._as_written(choices.source))),
             "board": as_json(board(session)),
         }
         self.record = session.record()

@@ -11,7 +11,7 @@ from regsim.scenario.regulators import Committed
 from regsim.scenario.scenario import Scenario
 from regsim.trials.thresholds import ThresholdLike
 from regsim.views.glossary import GLOSSARY
-from regsim.views.wording import asks, is_ban, percent
+from regsim.views.wording import asks, is_ban, percent, significant
 from regsim.web.choices import OWN, Choices, offered
 from regsim.web.session import Session
 from regsim.web.settings import SEED, WATCHING, is_watching, settings_of
@@ -82,7 +82,7 @@ def _threshold(session: Session, design: int) -> Control:
     hints = []
     if deterrence and deterrence < math.inf:
         where = " in the simpler game" if session.set_aside else ""
-        hints.append(f"Above {float(f'{deterrence:.3g}'):g}, it deters selfish sponsors{where}.")
+        hints.append(f"Above {significant(deterrence, 3)}, it deters selfish sponsors{where}.")
     if limit := game.scenario.stakes.max_alpha:
         hints.append(_on_the_limit(session, design, limit))
     symbol = f" ({SYMBOLS[name]})" if name in SYMBOLS else ""
@@ -107,7 +107,7 @@ def _shown(threshold: ThresholdLike) -> str:
     if is_ban(threshold):
         return "banned"
     if isinstance(threshold, float):
-        return f"{float(f'{threshold:.4g}'):g}"
+        return significant(threshold, 4)
     return textwrap.shorten(str(threshold), 70, placeholder=" …")
 
 

@@ -30,9 +30,9 @@ def line(name: str, colour: str, data: Any, dashed: bool = False, width: float =
     return series | {"lineStyle": style, "symbol": symbol, "symbolSize": 7}
 
 
-def bars(name: str, colour: str, data: Any, gap: str = "25%") -> Option:
+def bars(name: str, colour: str, data: Any) -> Option:
     series = {"type": "bar", "name": name, "color": colour, "data": data}
-    return series | {"stack": "all", "barCategoryGap": gap, "barMaxWidth": 60}
+    return series | {"stack": "all", "barCategoryGap": "25%", "barMaxWidth": 60}
 
 
 def dots(name: str, colour: str, data: Any, size: Any, symbol: str = "circle") -> Option:
@@ -47,18 +47,22 @@ def band(colour: str, x: Any, y: Any, se: Any) -> Option:
     return line("", colour, outline, width=0) | {"areaStyle": {"color": colour, "opacity": 0.16}}
 
 
-def axis(name: str, gap: int, end_labels: str = "min max", **more: Any) -> Option:
-    """`end_labels` lists the ends that get a label, which suits only a round number."""
+def across(name: str, end_labels: str = "min max", **more: Any) -> Option:
+    """An x axis. `end_labels` lists the ends that get a label, which suits only a round number."""
     label = {f"show{end.title()}Label": False for end in ("min", "max") if end not in end_labels}
     return {
         "type": "value",
         "name": name,
         "nameLocation": "middle",
-        "nameGap": gap,
+        "nameGap": 26,
         "axisLabel": label | {"hideOverlap": True},
         "axisLine": {"onZero": False},
         "splitLine": {"lineStyle": {"color": "#efefef"}},
     } | more
+
+
+def up(name: str, end_labels: str = "min max", **more: Any) -> Option:
+    return across(name, end_labels, nameGap=46) | more
 
 
 def key_of(option: Option) -> list[dict[str, str]]:
@@ -80,23 +84,21 @@ def _glyph(series: Option) -> str:
     return hollow if "borderColor" in series.get("itemStyle", ()) else filled
 
 
-def chart(series: list[Option], x: Option, *y: Option, **margins: int) -> Option:
+def chart(series: list[Option], x: Option, y: Option, **margins: int) -> Option:
     grid = {"left": 62, "right": 14, "top": 10, "bottom": 42} | margins
 
     def sized(font: int) -> Option:
         text, scale = {"fontSize": font}, font / 12
-        axes = [
-            {"axisLabel": text, "nameTextStyle": text, "nameGap": a["nameGap"] * scale}
-            for a in (x, *y)
-        ]
-        room = {side: margin * scale for side, margin in grid.items()}
-        return {"grid": room, "xAxis": axes[0], "yAxis": axes[1:]}
+        return {"grid": {side: margin * scale for side, margin in grid.items()}} | {
+            name: {"axisLabel": text, "nameTextStyle": text, "nameGap": axis["nameGap"] * scale}
+            for name, axis in (("xAxis", x), ("yAxis", y))
+        }
 
     return {
         "animation": False,
         "grid": grid,
         "xAxis": x,
-        "yAxis": list(y),
+        "yAxis": y,
         "series": [each | {"silent": True} for each in series],
         # Larger text where the page is projected.
         "media": [{"query": {"minWidth": 470}, "option": sized(15)}, {"option": sized(12)}],

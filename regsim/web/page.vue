@@ -234,7 +234,7 @@ module.exports = {
     parsed(text) {
       const option = JSON.parse(text);
       const short = (value) => (value >= 1e5 || value < 1e-3 ? value.toExponential(0) : value.toLocaleString("en"));
-      for (const axis of [option.xAxis, ...option.yAxis]) {
+      for (const axis of [option.xAxis, option.yAxis]) {
         if (axis.type == "log") axis.axisLabel.formatter = short;
       }
       return option;

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from regsim.market.log import Log
 from regsim.market.model import MarketModel
 from regsim.market.rounds import Round
 from regsim.market.tally import Mean, Share, Tally
+from regsim.palette import design_colours
 from regsim.scenario.files import read_scenario
 from regsim.scenario.policies import CONSTANT_POLICIES, Policy, Thresholds, replaced
 from regsim.scenario.regulators import Committed
@@ -130,7 +132,8 @@ class Session:
         """What the first regulator last adopted."""
         self.is_open = bool(scenario.drugs) or len(self.game.design_of) > len(self.game.names)
         """Whether drugs have a spread of effects, or sponsors a choice of sizes."""
-        self._penalty_at: Thresholds | None = None
+        self.colours = design_colours(self.game.names)
+        self._penalty = lru_cache(maxsize=1)(self._find_penalty)
         self._if_naive = self._with_a_naive_regulator() if self.set_aside else None
         self.reset()
 
@@ -216,18 +219,17 @@ class Session:
 
     @property
     def penalty(self) -> Penalty:
-        game, others = self.game, replaced(self.policy, self.focus, math.inf)
-        if others != self._penalty_at:
-            curve, limit = penalty_curve(game, others, self.focus), game.scenario.stakes.max_alpha
-            within = np.full(len(curve.ratio), True)
-            if limit:
-                alphas = np.array([self.alpha(self.focus, ratio) for ratio in curve.ratio.tolist()])
-                within = room_under(limit, alphas) >= 0
-            point = curve.deterrence or deterrence(
-                game, others, self.focus, tempted(game, self.focus)
-            )
-            self._penalty_at, self._penalty = others, Penalty(curve, point, within)
-        return self._penalty
+        return self._penalty(replaced(self.policy, self.focus, math.inf))
+
+    def _find_penalty(self, others: Thresholds) -> Penalty:
+        game, design = self.game, self.focus
+        curve = penalty_curve(game, others, design)
+        within = np.full(len(curve.ratio), True)
+        if limit := game.scenario.stakes.max_alpha:
+            alphas = np.array([self.alpha(design, ratio) for ratio in curve.ratio.tolist()])
+            within = room_under(limit, alphas) >= 0
+        point = curve.deterrence or deterrence(game, others, design, tempted(game, design))
+        return Penalty(curve, point, within)
 
     def record(self) -> Record:
         return Record(self.scenario, self.market.steps, self._adopted)
