@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 from regsim.game.protocols import Protocol
 from regsim.palette import BLACK, GREEN, GREY, VERMILION
 from regsim.plots.canvas import fitted, legend, multiples
-from regsim.views.wording import threshold_text
+from regsim.views.protocols import shows_harm
+from regsim.views.wording import needs_text
 
 PATHS = 15
 # Boundaries are marks, never lines, because a path that passes between two looks crosses nothing.
@@ -32,9 +33,7 @@ def boundaries(protocols: list[Protocol]) -> Figure:
             "the drug works": Line2D([], [], color=GREEN),
             "it is useless": Line2D([], [], color=VERMILION),
         }
-        if better != "either" and any(
-            np.isfinite(each.critical_other_side).any() for each in protocols
-        ):
+        if shows_harm(protocols):
             key["shows harm"] = Line2D([], [], **HARM)
         if any(each.gives_up for each in protocols):
             key["other stops"] = Line2D([], [], **GIVES_UP)
@@ -79,9 +78,6 @@ def _boundary(panel: Axes, protocol: Protocol) -> bool:
     margin = 0.15 * (np.ptp(reach) or 1)
     panel.set_ylim(min(*reach, 0) - margin, max(*reach, 0) + margin)
     scale = "successes above the null's mean" if counts else f"{protocol.scale}, toward benefit"
-    needs = threshold_text(protocol.threshold)
-    if isinstance(protocol.threshold, float) and protocol.threshold < math.inf:
-        needs = f"ratio {needs}"
-    title = f"{protocol.label}: {needs}"
+    title = f"{protocol.label}: {needs_text(protocol.threshold, 'ratio')}"
     panel.set(xlabel="n", ylabel=scale, title=fitted(title, 42))
     return bool(beyond)

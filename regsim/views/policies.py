@@ -7,11 +7,11 @@ from regsim.game.outcome import Meaning, Outcome
 from regsim.views.sections import Row, Section, without_repeats
 from regsim.views.wording import (
     amount,
-    figure,
+    figure_in,
     interval_text,
     is_ban,
     percent,
-    share_text,
+    share_in,
     threshold_text,
 )
 
@@ -63,20 +63,20 @@ def _meaning(meaning: Meaning | None) -> str:
 def announcements(rows: list[Row]) -> Section:
     rows = [{key.replace("_", " "): text for key, text in row.items()} for row in rows]
     title = "What is announced, and who chooses which design"
-    key = ["A plain number is the likelihood ratio that a trial needs for approval."]
+    key = "A plain number is the likelihood ratio that a trial needs for approval."
     if any("same for" in row["meaning"] for row in rows):
-        key.append('"Same for" gives the range of ratios that would approve the very same trials.')
-    return Section(title, without_repeats(rows, "policy"), [" ".join(key)], labels=6)
+        key += ' "Same for" gives the range of ratios that would approve the very same trials.'
+    return Section(title, without_repeats(rows, "policy"), [key], labels=6)
 
 
 def rates(row: Mapping[Any, Any]) -> Row:
     """The columns that every table of outcomes has. A folder of format 1 lacks the last two."""
     found = {
-        "false approvals": share_text(row["false_approval_rate"], row["false_approval_rate_se"]),
-        "power": share_text(row["power"], row["power_se"]),
-        "patients": figure(row["patients"], row["patients_se"], decimals=1),
+        "false approvals": share_in(row, "false_approval_rate"),
+        "power": share_in(row, "power"),
+        "patients": figure_in(row, "patients", decimals=1),
     }
     if "profit" in row:
-        useless = share_text(row["false_discovery_rate"], row["false_discovery_rate_se"])
-        found |= {"useless if approved": useless, "profit": amount(row["profit"], row["profit_se"])}
+        found["useless if approved"] = share_in(row, "false_discovery_rate")
+        found["profit"] = amount(row["profit"], row["profit_se"])
     return found

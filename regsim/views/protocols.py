@@ -7,7 +7,7 @@ import numpy as np
 from regsim.game.protocols import Protocol
 from regsim.trials.arrays import Floats
 from regsim.views.sections import Row, Section
-from regsim.views.wording import figure, percent, share_text, threshold_text
+from regsim.views.wording import figure, needs_text, percent, share_text, sides_text
 
 MOST_LOOKS_SHOWN = 20
 
@@ -34,14 +34,22 @@ def protocols_view(
     ]
 
 
+def shows_harm(protocols: list[Protocol]) -> bool:
+    """Whether any trial can stop on the worse side."""
+    return any(
+        each.better != "either" and np.isfinite(each.critical_other_side).any()
+        for each in protocols
+    )
+
+
 def _on_sides(protocols: list[Protocol]) -> list[str]:
-    better = protocols[0].better
+    better, scale = protocols[0].better, protocols[0].scale
     if better == "either":
         return ["An effect on either side of the null counts, so the other side also wins."]
-    sentences = [f"A {better} effect is better."]
-    if protocols[0].scale != "successes":
-        sentences[0] = f"A {better} effect is better, and gives a larger {protocols[0].scale}."
-    if any(np.isfinite(each.critical_other_side).any() for each in protocols):
+    sentences = [sides_text(better)]
+    if scale != "successes":
+        sentences = [f"A {better} effect is better, and gives a larger {scale}."]
+    if shows_harm(protocols):
         sentences.append("A result on the other side is evidence of harm, and is never approved.")
     return sentences
 
@@ -81,10 +89,8 @@ def _looks(protocol: Protocol, every_look: bool) -> Section:
         }
         for row, look in enumerate(shown)
     ]
-    needs = "banned" if protocol.threshold == math.inf else threshold_text(protocol.threshold)
-    if isinstance(protocol.threshold, float) and needs != "banned":
-        needs = f"likelihood ratio {needs}"
-    return Section(f"{protocol.label}: {needs}", rows, notes, labels=0)
+    title = f"{protocol.label}: {needs_text(protocol.threshold, 'likelihood ratio')}"
+    return Section(title, rows, notes, labels=0)
 
 
 def _number(value: float, digits: str) -> str:

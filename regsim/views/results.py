@@ -4,15 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from regsim.game.outcome import Cut
 from regsim.results.pooling import policies_in, pooled, varied_keys
 from regsim.results.result import Result
 from regsim.scenario.files import value_text
 from regsim.trials.evaluation import share_se
 from regsim.views.policies import announcements, rates
-from regsim.views.schedules import schedule_section
+from regsim.views.schedules import schedule_sections
 from regsim.views.sections import Row, Section, without_repeats
-from regsim.views.wording import count, exact_or_solved, figure, share_text
+from regsim.views.wording import count, exact_or_solved, figure, figure_in, share_in, share_text
 
 READERS_TITLE = "How the readers fare"
 
@@ -32,14 +31,6 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table.to_dict("records")
 
 
-def _share(row: dict[str, Any], name: str) -> str:
-    return share_text(row[name], row[f"{name}_se"])
-
-
-def _figure(row: dict[str, Any], name: str) -> str:
-    return figure(row[name], row[f"{name}_se"])
-
-
 def _run(result: Result) -> list[Section]:
     overall, several = _records(result.summary)[0], len(result.scenario["regulators"]) > 1
     choices = [
@@ -47,13 +38,13 @@ def _run(result: Result) -> list[Section]:
             "sponsors": row["group"],
             "regulator": row["regulator"] if several and not pd.isna(row["regulator"]) else "",
             "design": _design(result, row),
-            "share": _share(row, "share") if row["share"] < 1 else "all",
-            "drug works": _share(row, "effective"),
-            "approved": _share(row, "approved") if not pd.isna(row["regulator"]) else "",
+            "share": share_in(row, "share") if row["share"] < 1 else "all",
+            "drug works": share_in(row, "effective"),
+            "approved": share_in(row, "approved") if not pd.isna(row["regulator"]) else "",
         }
         for row in _records(result.choices)
     ]
-    totals = [rates(overall) | {"utility": _figure(overall, "utility")}]
+    totals = [rates(overall) | {"utility": figure_in(overall, "utility")}]
     return [
         Section("Per drug (± one standard error)", totals, labels=0),
         Section("Who chose what", without_repeats(choices, "sponsors"), labels=3),
@@ -77,10 +68,10 @@ def readers(table: pd.DataFrame) -> Section:
     rows = [
         {
             "reader": row["reader"],
-            "false convictions": _share(row, "false_convictions"),
-            "missed drugs": _share(row, "missed"),
-            "utility": _figure(row, "utility"),
-            "Brier score": _figure(row, "brier"),
+            "false convictions": share_in(row, "false_convictions"),
+            "missed drugs": share_in(row, "missed"),
+            "utility": figure_in(row, "utility"),
+            "Brier score": figure_in(row, "brier"),
         }
         for row in _records(table)
     ]
@@ -116,29 +107,22 @@ def _comparison(result: Result) -> list[Section]:
     utilities = [
         {
             "policy": row["policy"],
-            solved: "" if pd.isna(row["exact"]) else _figure(row, "exact"),
+            solved: "" if pd.isna(row["exact"]) else figure_in(row, "exact"),
             "simulated": figure(row["simulated"], row["se"]),
-            "paired gain over naive": "" if row["policy"] == "naive" else _figure(row, "gain"),
+            "paired gain over naive": "" if row["policy"] == "naive" else figure_in(row, "gain"),
         }
         for row in _records(table)
     ]
     drugs = count(scenario["rounds"] * sum(each["count"] for each in scenario["sponsors"]), "drug")
     real = ", as drugs really behave" if "truth" in scenario else ""
+    cuts = _records(result.schedules) if "schedules" in result.tables else []
+    scale = "successes" if scenario["endpoint"]["kind"] == "binary" else "critical value"
     return [
         announcements(_records(result.thresholds)),
-        *_schedules(result),
+        *schedule_sections(cuts, scale),
         Section(f"What follows, per drug{real}", outcomes),
         Section(f"Utility per drug (the same {drugs} for all; ± one standard error)", utilities),
     ]
-
-
-def _schedules(result: Result) -> list[Section]:
-    cuts: dict[str, dict[str, list[Cut]]] = {}
-    for row in _records(result.schedules) if "schedules" in result.tables else ():
-        cut = Cut(row["n"], row["ratio"], row["critical"], row["p"], row["can_win"])
-        cuts.setdefault(row["policy"], {}).setdefault(row["design"], []).append(cut)
-    scale = "successes" if result.scenario["endpoint"]["kind"] == "binary" else "critical value"
-    return [schedule_section(policy, designs, scale) for policy, designs in cuts.items()]
 
 
 def _sweep(result: Result, most_points: int) -> list[Section]:
@@ -146,7 +130,7 @@ def _sweep(result: Result, most_points: int) -> list[Section]:
     policies = policies_in(result.points)
     rows = [
         {key: value_text(row[key]) for key in keys}
-        | {name: "failed" if pd.isna(row["naive"]) else _figure(row, name) for name in policies}
+        | {name: "failed" if pd.isna(row["naive"]) else figure_in(row, name) for name in policies}
         for row in _records(points.head(most_points))
     ]
     more = []

@@ -1,13 +1,14 @@
 """Schedules as a statistician reads them, and as a scenario takes them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from regsim.game.outcome import Cut
-from regsim.game.solution import Solution
+from regsim.game.solution import Solution, schedule_rows
 from regsim.trials.thresholds import ThresholdLike, as_threshold
 from regsim.views.sections import Row, Section, without_repeats
 
@@ -15,24 +16,26 @@ MOST_SIZES_SHOWN = 10
 
 
 def schedules_view(solution: Solution) -> list[Section]:
-    sections, scale = [], solution.scale
-    for policy, designs in solution.schedules.items():
-        thresholds = solution.policies[policy].thresholds
-        table = ", ".join(f'"{name}" = {_as_toml(each)}' for name, each in thresholds.items())
-        how = f"policy = {{ {table} }}" if len(table) < 400 else "take them from --json"
-        key = f"To announce it, copy this, as the table is rounded: {how}"
-        sections.append(schedule_section(policy, designs, scale, [key]))
+    notes = {name: _to_announce(solution.policies[name].thresholds) for name in solution.schedules}
+    return schedule_sections(schedule_rows(solution), solution.scale, notes)
+
+
+def schedule_sections(
+    cuts: Iterable[Mapping[str, Any]], scale: str, notes: Mapping[str, str] | None = None
+) -> list[Section]:
+    """One for each policy in the table of `schedule_rows`."""
+    sections = []
+    for policy, own in groupby(cuts, itemgetter("policy")):
+        rows = without_repeats(list(_rows(own, scale)), "design")
+        title = f"The {policy} schedule (p is one-sided and nominal)"
+        sections.append(Section(title, rows, [notes[policy]] if notes else []))
     return sections
 
 
-def schedule_section(
-    policy: str, designs: dict[str, list[Cut]], scale: str, sentences: Sequence[str] = ()
-) -> Section:
-    rows = [
-        {"design": design} | row for design, cuts in designs.items() for row in _rows(cuts, scale)
-    ]
-    title = f"The {policy} schedule (p is one-sided and nominal)"
-    return Section(title, without_repeats(rows, "design"), sentences)
+def _to_announce(thresholds: dict[str, ThresholdLike]) -> str:
+    table = ", ".join(f'"{name}" = {_as_toml(each)}' for name, each in thresholds.items())
+    how = f"policy = {{ {table} }}" if len(table) < 400 else "take them from --json"
+    return f"To announce it, copy this, as the table is rounded: {how}"
 
 
 def _as_toml(threshold: ThresholdLike) -> str:
@@ -46,27 +49,21 @@ def _as_toml(threshold: ThresholdLike) -> str:
     return f"{{ {', '.join(entries)} }}"
 
 
-def _rows(cuts: list[Cut], scale: str) -> list[Row]:
+def _rows(cuts: Iterable[Mapping[str, Any]], scale: str) -> Iterator[Row]:
     """Sizes in a row that cannot win share a line, and a long run that can is thinned out."""
-    runs: list[list[Cut]] = []
-    for cut in cuts:
-        if runs and runs[-1][-1].can_win == cut.can_win:
-            runs[-1].append(cut)
-        else:
-            runs.append([cut])
-    rows: list[Row] = []
-    for run in runs:
-        if not run[0].can_win:
-            sizes = f"{run[0].n:,} to {run[-1].n:,}" if len(run) > 1 else f"{run[0].n:,}"
-            rows.append({"n": sizes, "ratio": "cannot win"})
+    decimals = 0 if scale == "successes" else 3
+    for (design, can_win), alike in groupby(cuts, itemgetter("design", "can_win")):
+        run = list(alike)
+        if not can_win:
+            first, last = run[0]["n"], run[-1]["n"]
+            sizes = f"{first:,} to {last:,}" if len(run) > 1 else f"{first:,}"
+            yield {"design": design, "n": sizes, "ratio": "cannot win"}
             continue
         # The last size has a ratio of its own, so the one before it is shown too.
         spaced = np.linspace(0, max(len(run) - 2, 0), MOST_SIZES_SHOWN - 1).round().astype(int)
         for index in sorted({*spaced.tolist(), len(run) - 1}):
             cut = run[index]
-            row = {"n": f"{cut.n:,}", "ratio": f"{cut.ratio:.6g}"}
-            if not math.isnan(cut.critical):
-                decimals = 0 if scale == "successes" else 3
-                row |= {scale: f"{cut.critical:.{decimals}f}", "p": f"{cut.p:.3g}"}
-            rows.append(row)
-    return rows
+            row = {"design": design, "n": f"{cut['n']:,}", "ratio": f"{cut['ratio']:.6g}"}
+            if not math.isnan(cut["critical"]):
+                row |= {scale: f"{cut['critical']:.{decimals}f}", "p": f"{cut['p']:.3g}"}
+            yield row

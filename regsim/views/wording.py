@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import Any
 
 from regsim.game.rounding import rounded
 from regsim.trials.thresholds import ThresholdLike, as_threshold
@@ -31,6 +32,14 @@ def threshold_text(threshold: ThresholdLike, above: float = 0.0) -> str:
         cuts = (rounded(threshold, digits, ROUND_FLOOR) for digits in range(6, 15))
         threshold = next((cut for cut in cuts if cut > above * (1 + 1e-9)), threshold)
     return f"{threshold:.15g}"
+
+
+def needs_text(threshold: ThresholdLike, ratio_name: str) -> str:
+    """A threshold in a title, where a bare number would not say what it is."""
+    if threshold == math.inf:
+        return "banned"
+    text = threshold_text(threshold)
+    return f"{ratio_name} {text}" if isinstance(threshold, float) else text
 
 
 def interval_text(low: float, high: float) -> str:
@@ -75,6 +84,15 @@ def share_text(share: float, se: float = 0.0, decimals: int = 2) -> str:
         return "none"
     tiny = not se and 1e-12 < share < 0.001
     return percent(share) if tiny else f"{figure(100 * share, 100 * se, decimals)}%"
+
+
+def figure_in(row: Mapping[Any, Any], name: str, decimals: int = 6) -> str:
+    """A row's figure, with the standard error that stands beside it."""
+    return figure(row[name], row[f"{name}_se"], decimals)
+
+
+def share_in(row: Mapping[Any, Any], name: str) -> str:
+    return share_text(row[name], row[f"{name}_se"])
 
 
 def count(number: int, noun: str) -> str:
