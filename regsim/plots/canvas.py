@@ -24,6 +24,10 @@ from regsim.outputs import check_plot_file, write_file
 from regsim.palette import CYCLE
 from regsim.text import expanded
 
+Size = tuple[float, float]
+Key = dict[str, Any]
+"""For `legend`: each name, and the mark that it stands for."""
+
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=CYCLE),
     "axes.spines.right": False,
@@ -46,6 +50,7 @@ OTHER_FONTS = (
     "Yu Gothic", "Microsoft YaHei", "Malgun Gothic",
 )  # fmt: skip
 PHONE_WIDTH = 3.9  # inches
+DASHES = ("-", "--", ":", "-.")
 
 _for_phone = ContextVar("for_phone", default=False)
 
@@ -80,7 +85,7 @@ class ShownFigure(Figure):
 
 @contextmanager
 def canvas(
-    columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.8, 3.5), **shared: Any
+    columns: int = 1, rows: int = 1, size: Size = (4.8, 3.5), **shared: Any
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure and its panels, each of `size` inches, to draw on within the block."""
     if _for_phone.get():
@@ -100,9 +105,10 @@ def canvas(
 
 @contextmanager
 def multiples(
-    count: int, size: tuple[float, float], most_columns: int = 3, **shared: Any
+    count: int, alone: Size, among_others: Size, most_columns: int = 3, **shared: Any
 ) -> Iterator[tuple[Figure, list[Axes]]]:
-    """A canvas with `count` like panels, in rows that are as full as can be."""
+    """A canvas with `count` like panels of one size or the other, in rows as full as can be."""
+    size = alone if count == 1 else among_others
     rows = count if _for_phone.get() else -(-count // most_columns)
     with canvas(-(-count // rows), rows, size, **shared) as (figure, panels):
         for spare in panels[count:]:

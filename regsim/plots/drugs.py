@@ -1,7 +1,6 @@
 """Figures of what becomes of the drugs in a run or a comparison."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from regsim.errors import InputError
 from regsim.palette import BLACK, FAINT, GREEN, design_colours, size_colours
-from regsim.plots.canvas import canvas, fitted, legend, multiples
+from regsim.plots.canvas import Key, canvas, fitted, legend, multiples
 from regsim.scenario.scenario import NO_TRIAL_NAME
 
 BINS = 40
@@ -29,17 +28,14 @@ def effects(trials: pd.DataFrame, worthwhile: float | None = None) -> Figure:
         raise InputError("effects: no drug had a trial")
     low, high = trials.effect.quantile([0.002, 0.998])
     edges = np.histogram_bin_edges([], BINS, (low, high))
-    parts, key = _by_policy(trials), dict[str, Any]()
-    size = (6.4, 3.6) if len(parts) == 1 else (3.4, 2.4)
-    with multiples(len(parts), size, sharey=True) as (figure, panels):
+    parts, key = _by_policy(trials), Key()
+    with multiples(len(parts), (6.4, 3.6), (3.4, 2.4), sharey=True) as (figure, panels):
         for panel, (policy, part) in zip(panels, parts.items(), strict=True):
             drugs = part.drop_duplicates("drug", keep="last")  # a drug's last trial decides
-            for name, shown, colour in (
-                ("refused", drugs, FAINT),
-                ("approved", drugs[drugs.approved], GREEN),
-            ):
-                counts, _ = np.histogram(shown.effect, edges)
-                key[name] = panel.stairs(counts, edges, fill=True, color=colour)
+            tried, _ = np.histogram(drugs.effect, edges)
+            approved, _ = np.histogram(drugs.effect[drugs.approved], edges)
+            key["refused"] = panel.stairs(tried, edges, fill=True, color=FAINT)
+            key["approved"] = panel.stairs(approved, edges, fill=True, color=GREEN)
             if worthwhile is not None:
                 key[f"worthwhile: {worthwhile:g}"] = panel.axvline(worthwhile, color=BLACK, ls="--")
             panel.set(title=fitted(policy), xlabel="true effect", ylabel="drugs tried")

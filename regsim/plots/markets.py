@@ -1,28 +1,26 @@
 """Figures of runs and comparisons."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regsim.errors import InputError
 from regsim.palette import BLACK, GREY, design_colours, group_colours, policy_colours
-from regsim.plots.canvas import band, canvas, fitted, legend, multiples
+from regsim.plots.canvas import DASHES, Key, band, canvas, fitted, legend, multiples
+from regsim.results.result import Result
 from regsim.views.wording import exact_or_solved
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from regsim.results.result import Result
-
 MOST_POINTS = 400
-DASHES, HATCHES = ("-", "--", ":", "-."), ("", "////", "....", "xxxx")
+HATCHES = ("", "////", "....", "xxxx")
 
 
-def policies(comparison: "pd.DataFrame") -> Figure:
+def policies(comparison: pd.DataFrame) -> Figure:
     """From `compare`: each policy's simulated and exact utility, and its gain over naive."""
     places, colours = np.arange(len(comparison)), policy_colours(comparison.index).values()
     size = 4.8, max(1.4 + 0.28 * len(places), 3)
@@ -44,7 +42,16 @@ def policies(comparison: "pd.DataFrame") -> Figure:
     return figure
 
 
-def history(run: "Result") -> Figure:
+@contextmanager
+def _over_rounds() -> Iterator[tuple[Figure, list[Axes]]]:
+    with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, panels):
+        for panel in panels:
+            panel.set_xlabel("round")
+            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        yield figure, panels
+
+
+def history(run: Result) -> Figure:
     """From `run`: the running utility, the use of each design, and what was announced."""
     drugs: Any = sum(group["count"] for group in run.scenario["sponsors"])
     if "firms" in run.tables:  # sponsors may have been added or removed
@@ -59,7 +66,7 @@ def history(run: "Result") -> Figure:
     pairs = [(str(pair[0]), str(pair[1])) for pair in trials.columns]
     places = [(regulators.index(who) % len(DASHES), colours[design]) for who, design in pairs]
     names = [f"{design} at {who}" if regulators[1:] else design for who, design in pairs]
-    with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, (earned, used, announced)):
+    with _over_rounds() as (figure, (earned, used, announced)):
         _running_mean(earned, rounds.groupby("round").regulator_utility.sum() / drugs, step)
         # Each period is drawn as a step of its own width, so that a single round shows too.
         edges = np.append(trials.index, rounds["round"].max() + 1) - 0.5
@@ -71,20 +78,17 @@ def history(run: "Result") -> Figure:
         used.set(ylabel="share of trials", title="Designs chosen", ylim=(0, 1))
         used.yaxis.set_major_formatter(PercentFormatter(1))
         lines = _announcements(announced, ratios.unstack([1, 2]).to_numpy().T, edges, places)
-        for panel in (earned, used, announced):
-            panel.set_xlabel("round")
-            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         marks = zip(areas, lines, strict=True) if regulators[1:] else areas
         legend(figure, dict(zip(names, marks, strict=True)))
     return figure
 
 
-def firms(run: "Result") -> Figure:
+def firms(run: Result) -> Figure:
     """From `run`: each group's firms, their capital, and how many entered and closed."""
     table = run.firms
     step = -(-table["round"].max() // MOST_POINTS)
     colours = group_colours(table.group.unique())
-    with canvas(3, size=(3.6, 3.4), sharex=True) as (figure, (number, capital, turnover)):
+    with _over_rounds() as (figure, (number, capital, turnover)):
         key = {}
         for name, rows in table.groupby("group", observed=True):
             group = rows.set_index("round")
@@ -96,17 +100,21 @@ def firms(run: "Result") -> Figure:
             capital.plot((group.capital / group.firms).iloc[shown], **style)
             turnover.plot(moved.entries.iloc[shown], **style)
             turnover.plot(moved.closures.iloc[shown], ls=":", **style)
-        if not np.isfinite(table.capital[table.firms > 0]).any():
+        if not has_capital(table):
             capital.text(0.5, 0.5, "unlimited", ha="center", transform=capital.transAxes)
             capital.set_yticks([])
         number.set(title="Firms", ylabel="at the end of the round")
         capital.set(title="Capital", ylabel="mean per firm")
         turnover.set(title="Entries and closures (dotted)", ylabel="firms so far")
         for panel in (number, capital, turnover):
-            panel.set(xlabel="round", ylim=(0, 1.05 * panel.get_ylim()[1]))
-            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+            panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
         legend(figure, key)
     return figure
+
+
+def has_capital(firms: pd.DataFrame) -> bool:
+    """Whether any firm's money is limited."""
+    return bool(np.isfinite(firms.capital[firms.firms > 0]).any())
 
 
 def _running_mean(panel: Axes, utility: "pd.Series[float]", step: int) -> None:
@@ -144,7 +152,7 @@ def _announcements(
     return lines
 
 
-def calibration(table: "pd.DataFrame", designs: Iterable[str] | None = None) -> Figure:
+def calibration(table: pd.DataFrame, designs: Iterable[str] | None = None) -> Figure:
     """From a run's `calibration`: how often a drug works, against each reader's belief.
 
     With the scenario's `designs`, each keeps its colour even if others were never used.
@@ -152,9 +160,8 @@ def calibration(table: "pd.DataFrame", designs: Iterable[str] | None = None) -> 
     if table.empty:
         raise InputError("calibration: this run has no readers, or nothing was published")
     readers, colours = list(table.reader.unique()), design_colours(designs or table.design.unique())
-    size = (4.2, 3.8) if len(readers) == 1 else (2.9, 3.1)
-    with multiples(len(readers), size, most_columns=4) as (figure, panels):
-        marks: dict[str, Any] = {}
+    with multiples(len(readers), (4.2, 3.8), (2.9, 3.1), most_columns=4) as (figure, panels):
+        marks = Key()
         for panel, reader in zip(panels, readers, strict=True):
             panel.plot([0, 1], [0, 1], color=GREY, lw=0.8)
             for design, part in table[table.reader == reader].groupby("design", sort=False):

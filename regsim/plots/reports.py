@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from regsim.plots.drugs import choices, effects
-from regsim.plots.markets import calibration, firms, history, policies
+from regsim.plots.markets import calibration, firms, has_capital, history, policies
 from regsim.plots.solutions import schedules
 from regsim.plots.sweeps import MOST_SLICES, gain_map, gains, mechanism_map, utilities
 from regsim.results.pooling import slices, varied_keys
 from regsim.results.result import Result
+from regsim.scenario.drugs import worthwhile_effect
 from regsim.views.results import has_choice_of_size
 from regsim.views.wording import listed
 
@@ -34,16 +34,13 @@ def plots_of(result: Result) -> Iterator[Captioned]:
 def _run(result: Result) -> Iterator[Captioned]:
     if "rounds" in result.tables:
         yield history(result), f"The run, round by round. {ERRORS}"
-    if "firms" in result.tables and _firms_matter(result.firms):
-        yield firms(result), "How firms fared in this run. Another seed gives another history."
+    if "firms" in result.tables:
+        table = result.firms
+        if has_capital(table) or table.entries.any() or table.closures.any():
+            yield firms(result), "How firms fared in this run. Another seed gives another history."
     if len(result.calibration):
         figure = calibration(result.calibration, result.scenario["designs"])
         yield figure, f"The readers' calibration. Beliefs that come true lie on the line. {ERRORS}"
-
-
-def _firms_matter(table: pd.DataFrame) -> bool:
-    has_capital = np.isfinite(table.capital[table.firms > 0]).any()
-    return bool(has_capital or table.entries.any() or table.closures.any())
 
 
 def _comparison(result: Result) -> Iterator[Captioned]:
@@ -61,7 +58,9 @@ def _drugs(result: Result) -> Iterator[Captioned]:
         yield figure, "Which design and size sponsors chose, and how many drugs got no trial."
     logged = "trials" in result.tables and result.choices.drugs.sum() <= MOST_DRUGS_READ
     if "drugs" in scenario and logged and len(result.trials):
-        worthwhile = scenario["drugs"].get("worthwhile", scenario["endpoint"]["null"])
+        worthwhile = worthwhile_effect(
+            scenario["drugs"].get("worthwhile"), scenario["endpoint"]["null"]
+        )
         caption = (
             "The spread of effects among the drugs that had a trial, and the part that was "
             f"approved. A drug works if its effect is {scenario['endpoint']['better']} than the "
@@ -100,7 +99,7 @@ def _maps(points: pd.DataFrame, x: str, y: str, *others: str) -> Iterator[Captio
         yield mechanism_map(pd.concat(parts), x, y), caption + left_out
 
 
-def _some_slices(points: pd.DataFrame, keys: list[str]) -> tuple[list[Any], str]:
+def _some_slices(points: pd.DataFrame, keys: list[str]) -> tuple[list[pd.DataFrame], str]:
     """As many as can be drawn, spread from the first to the last, and what to say of the rest."""
     parts = list(slices(points, keys).values())
     if len(parts) <= MOST_SLICES:

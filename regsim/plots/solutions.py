@@ -11,7 +11,7 @@ from regsim.game.deterrence import PenaltyCurve
 from regsim.game.sensitivity import Sensitivity
 from regsim.game.solution import Solution, schedule_rows
 from regsim.palette import BLACK, BLUE, GREY, POLICIES, VERMILION, policy_colours
-from regsim.plots.canvas import band, canvas, fitted, legend
+from regsim.plots.canvas import Key, band, canvas, fitted, legend, multiples
 from regsim.views.wording import deterrence_label
 
 
@@ -22,9 +22,8 @@ def penalty(*curves: PenaltyCurve, titles: tuple[str, ...] = ()) -> Figure:
         for index, (panel, curve) in enumerate(zip(panels, curves, strict=True)):
             band(panel, curve.ratio, curve.utility, curve.utility_se, color=BLACK)
             naive = curve.utility[np.abs(curve.ratio - curve.pw).argmin()]
-            panel.plot(
-                curve.pw, naive, "o", color=POLICIES["naive"], label=f"naive: {curve.pw:.3g}"
-            )
+            label = f"naive: {curve.pw:.3g}"
+            panel.plot(curve.pw, naive, "o", color=POLICIES["naive"], label=label)
             if curve.deterrence:
                 label = deterrence_label(curve.deterrence)
                 panel.axvline(curve.deterrence, color=POLICIES["ban"], ls="--", lw=1, label=label)
@@ -40,40 +39,29 @@ def schedules(found: Solution | pd.DataFrame) -> Figure:
     table = pd.DataFrame(schedule_rows(found)) if isinstance(found, Solution) else found
     if table.empty:
         raise InputError("schedules: there are none; set schedules = true in the scenario")
-    designs = list(dict.fromkeys(table.design))
-    colours = policy_colours(dict.fromkeys(table.policy))
-    wins = table.ratio.where(table.can_win)
-    columns = min(len(designs), 3)
-    size = (6.4, 3.8) if columns == 1 else (4.2, 3.5)
-    with canvas(columns, -(-len(designs) // columns), size, sharey=True) as (figure, panels):
-        key = {}
-        for panel, design in zip(panels, designs, strict=False):
+    designs, colours = table.groupby("design", sort=False), policy_colours(table.policy.unique())
+    with multiples(len(designs), (6.4, 3.8), (4.2, 3.5), sharey=True) as (figure, panels):
+        key = Key()
+        for panel, (design, own) in zip(panels, designs, strict=True):
             for row, (policy, colour) in enumerate(colours.items()):
-                cuts = table[(table.design == design) & (table.policy == policy)]
+                cuts = own[own.policy == policy]
                 width = (row + 1) * (4 if len(cuts) <= 20 else 2)
-                marks = panel.plot(
-                    cuts.n, wins[cuts.index], "o", fillstyle="none", color=colour, ms=width
-                )
-                key[policy] = marks[0]
+                wins = cuts.ratio.where(cuts.can_win)
+                (key[policy],) = panel.plot(cuts.n, wins, "o", fillstyle="none", c=colour, ms=width)
                 # Sizes that cannot win are marked along the top.
-                closed = cuts.n[wins[cuts.index].isna()]
+                closed = cuts.n[~cuts.can_win]
                 heights = np.full(len(closed), 0.97 - 0.05 * row)
-                panel.plot(
-                    closed, heights, "x", color=colour, transform=panel.get_xaxis_transform()
-                )
+                panel.plot(closed, heights, "x", c=colour, transform=panel.get_xaxis_transform())
             if isinstance(found, Solution):
                 key["P·W"] = panel.axhline(found.pw, color=POLICIES["naive"], ls=":")
-                constant = found.policies["optimal"].thresholds[design]
+                constant = found.policies["optimal"].thresholds[str(design)]
                 if isinstance(constant, float) and constant < np.inf:
                     line = panel.axhline(constant, color=POLICIES["optimal"], ls="--", lw=1)
                     key["best constant ratio"] = line
             panel.set(yscale="log", xlabel="patients at the stop", title=fitted(design, 36))
             panel.margins(x=0.08, y=0.25)
-        for panel in panels[len(designs) :]:
-            panel.set_axis_off()
         panels[0].set_ylabel("likelihood ratio needed")
-        panels[0].yaxis.set_major_formatter("{x:g}")
-        if wins.isna().any():
+        if not table.can_win.all():
             key["cannot win"] = Line2D([], [], color=BLACK, marker="x", ls="")
         legend(figure, key)
     return figure

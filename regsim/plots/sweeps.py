@@ -1,11 +1,12 @@
 """Figures of sweeps. A setting that is not on an axis gets panels for each of its values."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PolyCollection, QuadMesh
 from matplotlib.colors import FuncNorm, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -14,16 +15,13 @@ from matplotlib.ticker import MaxNLocator
 from regsim.errors import InputError, unknown
 from regsim.palette import BLACK, GREY, MECHANISMS, POLICIES, policy_colours
 from regsim.plots.axes import Places, is_scale, lay_out
-from regsim.plots.canvas import band, canvas, fitted, legend, multiples
+from regsim.plots.canvas import DASHES, Key, band, canvas, fitted, legend, multiples
 from regsim.results.pooling import GAINS, gains_in, policies_in, pooled, slices, varied_keys
 from regsim.views.wording import listed
-
-Key = dict[str, Any]
 
 MOST_SLICES = 12
 FAILED = "failed, so no result"
 CONDITION = "the paper's condition, Δ0·P·W > Δa,"
-DASHES = ("-", "--", ":", "-.")
 
 
 def _tables(points: pd.DataFrame, keys: list[str]) -> dict[str, pd.DataFrame]:
@@ -50,10 +48,6 @@ def _title(panel: Axes, *lines: str) -> None:
     panel.set_title("\n".join(fitted(line, 38) for line in lines if line))
 
 
-def _difference(gain: str) -> str:
-    return " − ".join(GAINS[gain])
-
-
 def _series(panel: Axes, at: Places, table: pd.DataFrame, name: str, **style: Any) -> Any:
     values, errors = table[name], table[f"{name}_se"]
     if is_scale(table.index):
@@ -74,8 +68,8 @@ def _failures_along(panel: Axes, at: Places, table: pd.DataFrame) -> Key:
 def utilities(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     """From `sweep`: each policy's utility against one setting."""
     tables, colours = _tables(points, [x]), policy_colours(policies_in(points))
-    size, key = (6.4, 3.9) if len(tables) == 1 else (3.7, 3.1), Key()
-    with multiples(len(tables), size, sharey=True) as (figure, panels):
+    with multiples(len(tables), (6.4, 3.9), (3.7, 3.1), sharey=True) as (figure, panels):
+        key = Key()
         for panel, (where, table) in zip(panels, tables.items(), strict=True):
             at = lay_out(panel, "x", table.index, label or x)
             # Policies often coincide, so lines get dashes and separate points step aside.
@@ -96,15 +90,13 @@ def gains(points: pd.DataFrame, x: str, label: str | None = None) -> Figure:
     """From `sweep`: each answer against one setting, with its paired errors."""
     tables, names, key = _tables(points, [x]), gains_in(points), Key()
     with canvas(len(names), len(tables), (9.6 / len(names), 3.4)) as (figure, panels):
-        places = iter(panels)
-        for where, table in tables.items():
-            for name, panel in zip(names, places, strict=False):
-                panel.axhline(0, color=GREY, lw=0.8)
-                at = lay_out(panel, "x", table.index, label or x)
-                _series(panel, at, table, name, color=POLICIES[GAINS[name][0]])
-                key |= _failures_along(panel, at, table)
-                panel.set_ylabel("gain per drug")
-                _title(panel, _difference(name), where)
+        for panel, (where, name) in zip(panels, product(tables, names), strict=True):
+            panel.axhline(0, color=GREY, lw=0.8)
+            at = lay_out(panel, "x", tables[where].index, label or x)
+            _series(panel, at, tables[where], name, color=POLICIES[GAINS[name][0]])
+            key |= _failures_along(panel, at, tables[where])
+            panel.set_ylabel("gain per drug")
+            _title(panel, " − ".join(GAINS[name]), where)
         legend(figure, key)
     return figure
 
@@ -115,17 +107,16 @@ def gain_map(points: pd.DataFrame, x: str, y: str, labels: tuple[str, str] | Non
     everything = pd.concat(tables.values())
     size = (5.2, 4.2) if len(names) == 2 else (4.2, 3.7)
     with canvas(len(names), len(tables), size) as (figure, panels):
-        places = iter(panels)
-        for where, table in tables.items():
-            for name, panel in zip(names, places, strict=False):
-                values, errors = table[name].unstack(), table[f"{name}_se"].unstack()
-                across, up = _grid(panel, values, labels or (x, y))
-                _shade(figure, panel, across, up, values.to_numpy(), everything[name].to_numpy())
-                key |= _hatch(panel, across, up, table.holds.unstack().eq(0).to_numpy())
-                if (unsure := (errors > 0) & (values.abs() <= 2 * errors)).any(axis=None):
-                    key["within two standard errors of 0"] = _mark(panel, across, up, unsure, "o")
-                key |= _failures_within(panel, across, up, values)
-                _title(panel, _difference(name), where)
+        for panel, (where, name) in zip(panels, product(tables, names), strict=True):
+            table = tables[where]
+            values, errors = table[name].unstack(), table[f"{name}_se"].unstack()
+            cells = _Map(panel, values, labels or (x, y), key)
+            _colour_by_gain(figure, cells, everything[name].to_numpy())
+            cells.hatch(f"{CONDITION} fails", table.holds.unstack().eq(0))
+            unsure = (errors > 0) & (values.abs() <= 2 * errors)
+            cells.mark("within two standard errors of 0", unsure, "o")
+            cells.mark(FAILED, values.isna(), "X")
+            _title(panel, " − ".join(GAINS[name]), where)
         if set(everything.holds.dropna()) == {1}:
             key[f"{CONDITION} holds everywhere"] = Patch(alpha=0)
         legend(figure, key)
@@ -140,62 +131,58 @@ def mechanism_map(
     names = [name for name in MECHANISMS if name in set(points.mechanism)]
     shades = ListedColormap([MECHANISMS[name] for name in names])
     key: Key = {name: Patch(fc=MECHANISMS[name], ec=GREY) for name in names}
-    with multiples(len(tables), (6, 4.2) if len(tables) == 1 else (3.7, 3.3)) as (figure, panels):
+    with multiples(len(tables), (6, 4.2), (3.7, 3.3)) as (figure, panels):
         for panel, (where, table) in zip(panels, tables.items(), strict=True):
             codes = table.mechanism.map(names.index, na_action="ignore").astype(float).unstack()
-            across, up = _grid(panel, codes, labels or (x, y))
-            panel.pcolormesh(
-                across.edges, up.edges, codes, cmap=shades, vmin=0, vmax=len(names), rasterized=True
-            )
-            key |= _failures_within(panel, across, up, codes)
+            cells = _Map(panel, codes, labels or (x, y), key)
+            cells.fill(cmap=shades, vmin=0, vmax=len(names))
+            cells.mark(FAILED, codes.isna(), "X")
             _title(panel, "How the optimal policy works", where)
         legend(figure, key)
     return figure
 
 
-def _grid(panel: Axes, values: pd.DataFrame, labels: tuple[str, str]) -> tuple[Places, Places]:
-    panel.set_facecolor("0.75")  # it shows through where there is no value
-    across = lay_out(panel, "x", values.columns, labels[0])
-    return across, lay_out(panel, "y", values.index, labels[1])
+class _Map:
+    """A panel with a cell for each of `values`. What is drawn over the cells enters the key."""
+
+    def __init__(
+        self, panel: Axes, values: pd.DataFrame, labels: tuple[str, str], key: Key
+    ) -> None:
+        self.panel, self._values, self._key = panel, values, key
+        self._x = lay_out(panel, "x", values.columns, labels[0])
+        self._y = lay_out(panel, "y", values.index, labels[1])
+        panel.set_facecolor("0.75")  # it shows through where there is no value
+
+    def fill(self, **colouring: Any) -> QuadMesh:
+        x, y = self._x.edges, self._y.edges
+        return self.panel.pcolormesh(x, y, self._values, rasterized=True, **colouring)
+
+    def mark(self, name: str, cells: pd.DataFrame, marker: str) -> None:
+        rows, columns = np.nonzero(cells)
+        if len(rows):
+            x, y, size = self._x.centres[columns], self._y.centres[rows], 90 / max(cells.shape)
+            style: Any = {"color": BLACK, "mec": "white", "mew": 0.5, "ms": min(size, 7)}
+            (self._key[name],) = self.panel.plot(x, y, marker, **style)
+
+    def hatch(self, name: str, cells: pd.DataFrame) -> None:
+        rows, columns = np.nonzero(cells)
+        if len(rows):
+            style: Any = {"hatch": "///", "facecolor": "none", "edgecolor": "0.25", "linewidth": 0}
+            xs = self._x.edges[np.transpose([columns, columns + 1, columns + 1, columns])]
+            ys = self._y.edges[np.transpose([rows, rows, rows + 1, rows + 1])]
+            self.panel.add_collection(PolyCollection(list(np.stack([xs, ys], axis=-1)), **style))
+            self._key[name] = Patch(**style)
 
 
-def _mark(panel: Axes, across: Places, up: Places, cells: pd.DataFrame, marker: str) -> Any:
-    rows, columns = np.nonzero(cells)
-    style: Any = {"color": BLACK, "mec": "white", "mew": 0.5, "ms": min(90 / max(cells.shape), 7)}
-    return panel.plot(across.centres[columns], up.centres[rows], marker, **style)[0]
-
-
-def _failures_within(panel: Axes, across: Places, up: Places, values: pd.DataFrame) -> Key:
-    if not values.isna().any(axis=None):
-        return {}
-    return {FAILED: _mark(panel, across, up, values.isna(), "X")}
-
-
-def _shade(
-    figure: Figure, panel: Axes, across: Places, up: Places, values: np.ndarray, scale: np.ndarray
-) -> None:
+def _colour_by_gain(figure: Figure, cells: _Map, scale: np.ndarray) -> None:
     """`scale` holds the values of all the panels that are to be compared with this one."""
     # On a square-root scale, a small loss still shows beside a large gain.
     reach = np.nanmax(abs(scale), initial=1e-4)
     roots = (lambda v: np.sign(v) * np.sqrt(abs(v)), lambda root: root * abs(root))
-    mesh = panel.pcolormesh(
-        across.edges, up.edges, values,
-        cmap="RdBu", norm=FuncNorm(roots, -1.3 * reach, 1.3 * reach), rasterized=True,
-    )  # fmt: skip
+    mesh = cells.fill(cmap="RdBu", norm=FuncNorm(roots, -1.3 * reach, 1.3 * reach))
     low, high = np.nanmin(scale, initial=0), np.nanmax(scale, initial=reach / 20)
-    bar = figure.colorbar(mesh, ax=panel, label="gain per drug")
+    bar = figure.colorbar(mesh, ax=cells.panel, label="gain per drug")
     steps = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, reach))
     ticks = np.unique(np.outer([-1, 1], [steps[1] / 10, *steps])) + 0.0
     bar.set_ticks(ticks.tolist(), labels=[f"{tick:.3g}".replace("-", "−") for tick in ticks])
     bar.ax.set_ylim(low, high)
-
-
-def _hatch(panel: Axes, across: Places, up: Places, fails: np.ndarray) -> Key:
-    if not fails.any():
-        return {}
-    style: Any = {"hatch": "///", "facecolor": "none", "edgecolor": "0.25", "linewidth": 0}
-    rows, columns = np.nonzero(fails)
-    xs = across.edges[np.transpose([columns, columns + 1, columns + 1, columns])]
-    ys = up.edges[np.transpose([rows, rows, rows + 1, rows + 1])]
-    panel.add_collection(PolyCollection(list(np.stack([xs, ys], axis=-1)), **style))
-    return {f"{CONDITION} fails": Patch(**style)}

@@ -23,8 +23,7 @@ GIVES_UP: dict[str, Any] = {"color": GREY, "ls": "", "marker": "x"}
 
 def boundaries(protocols: list[Protocol]) -> Figure:
     """From `design`: each boundary, over sample paths of useless and of working drugs."""
-    size = (6.4, 4.2) if len(protocols) == 1 else (4.6, 3.7)
-    with multiples(len(protocols), size) as (figure, panels):
+    with multiples(len(protocols), (6.4, 4.2), (4.6, 3.7)) as (figure, panels):
         beyond = [_boundary(panel, each) for panel, each in zip(panels, protocols, strict=True)]
         better = protocols[0].better
         side = "on either side" if better == "either" else f"{better} is better"
