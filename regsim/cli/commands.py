@@ -1,11 +1,11 @@
 """The commands that take a scenario or a result folder."""
 
-import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import regsim
 from regsim.cli.shared import (
     Force,
     Json,
@@ -13,6 +13,7 @@ from regsim.cli.shared import (
     Plot,
     Sets,
     Source,
+    heading_of,
     pairs,
     present,
     print_json,
@@ -20,10 +21,9 @@ from regsim.cli.shared import (
 )
 from regsim.errors import InputError, needing
 from regsim.outputs import check_plot_file
-from regsim.scenario.bundled import QUESTIONS, bundled
+from regsim.scenario.bundled import QUESTIONS, bundled, titles
 
-if TYPE_CHECKING:
-    from regsim.results.result import Result
+LONGEST_TITLE = 500  # that a scenario takes
 
 
 def _show_version(wanted: bool) -> None:
@@ -65,15 +65,10 @@ def scenarios(
 def _list_scenarios(json: bool) -> None:
     from regsim.views.sections import Section
 
-    files = bundled()
-
-    def row(name: str) -> dict[str, str]:
-        text = files[name].read_text(encoding="utf-8")
-        return {"name": name, "title": tomllib.loads(text)["title"]}
-
-    groups = {question: [row(name) for name in names] for question, names in QUESTIONS.items()}
-    listed = [each | {"question": question} for question, rows in groups.items() for each in rows]
-    sections = [Section(question, rows, labels=2) for question, rows in groups.items()]
+    rows = {name: {"name": name, "title": title} for name, title in titles().items()}
+    groups = {question: [rows[name] for name in names] for question, names in QUESTIONS.items()}
+    listed = [row | {"question": question} for question, group in groups.items() for row in group]
+    sections = [Section(question, group, labels=2) for question, group in groups.items()]
     sections.append(Section("To start from one", sentences=["regsim scenarios mixed > mine.toml"]))
     present("Bundled scenarios", listed, lambda: sections, json)
 
@@ -92,7 +87,6 @@ def solve(
 
     --plot draws utility against LR_t; with schedules, those; with --sensitivity, a tornado.
     """
-    import regsim
     from regsim.views.solutions import solution_view
 
     scenario = scenario_from(source, sets)
@@ -104,17 +98,19 @@ def solve(
         regsim.plots.save(regsim.plots.schedules(solution), plot)
     elif plot:
         regsim.plots.save(regsim.plots.penalty(regsim.penalty_curve(scenario)), plot)
-    present(scenario.title, solution, lambda: solution_view(solution), json, plot)
+    present(heading_of(scenario, sets), solution, lambda: solution_view(solution), json, plot)
     if sensitivity and not (plot or json):
         typer.echo("Add --plot FILE for the tornado plot.", err=True)
 
 
-def _present_result(result: "Result", data: dict[str, Any], json: bool, out: Path | None) -> None:
+def _present_result(
+    title: str, result: "regsim.Result", data: dict[str, Any], json: bool, out: Path | None
+) -> None:
     from regsim.views.results import result_view
 
     words = {"findings": result.findings, "caveats": result.caveats}
-    title = result.scenario["title"]
-    present(title, {"title": title} | data | words, lambda: result_view(result), json, out)
+    data = {"title": result.scenario["title"]} | data | words
+    present(title, data, lambda: result_view(result), json, out)
 
 
 def compare(
@@ -123,7 +119,8 @@ def compare(
     """Play every policy on the same drugs and patients."""
     from regsim.api.comparisons import comparison
 
-    result, solution = comparison(scenario_from(source, sets), out, force, progress=True)
+    scenario = scenario_from(source, sets)
+    result, solution = comparison(scenario, out, force, progress=True)
     policies = {
         name: {"thresholds": solution.policies[str(name)].thresholds} | figures
         for name, figures in result.comparison.to_dict("index").items()
@@ -133,20 +130,19 @@ def compare(
         "choices": result.choices.to_dict("records"),
         "solution": solution,
     }
-    _present_result(result, data, json, out)
+    _present_result(heading_of(scenario, sets), result, data, json, out)
 
 
 def run(
     source: Source, sets: Sets = None, out: Out = None, force: Force = False, json: Json = False
 ) -> None:
     """Play the scenario under its own policies."""
-    import regsim
-
-    result = regsim.run(scenario_from(source, sets), out, force=force, log=out is not None)
+    scenario = scenario_from(source, sets)
+    result = regsim.run(scenario, out, force=force, log=out is not None)
     data: dict[str, Any] = {"summary": result.summary.to_dict("records")[0]}
     for name in ("choices", "readers", "calibration"):
         data[name] = getattr(result, name).to_dict("records")
-    _present_result(result, data, json, out)
+    _present_result(heading_of(scenario, sets), result, data, json, out)
 
 
 def design(
@@ -166,7 +162,6 @@ def design(
 
     Thresholds are the first regulator's. --plot draws each boundary over sample paths.
     """
-    import regsim
     from regsim.results.progress import time_shown
     from regsim.views.protocols import protocols_view
 
@@ -176,7 +171,8 @@ def design(
         found = regsim.design(scenario, power)
     if plot:
         regsim.plots.save(regsim.plots.boundaries(found), plot)
-    present(scenario.title, found, lambda: protocols_view(found, power, every_look), json, plot)
+    title = heading_of(scenario, sets)
+    present(title, found, lambda: protocols_view(found, power, every_look), json, plot)
 
 
 def sweep(
@@ -206,14 +202,10 @@ def sweep(
     from regsim.cli.values import parse_values
 
     scenario, values = scenario_from(source, sets), pairs("--vary", vary, parse_values)
-    settings = {
-        "exact": exact,
-        "replicates": replicates,
-        "workers": workers,
-        "scheduler": scheduler,
-    }
-    result = swept(scenario, values, Settings.parse(settings), out, force, progress=True)
-    _present_result(result, {"points": result.points.to_dict("records")} if json else {}, json, out)
+    how = {"exact": exact, "replicates": replicates, "workers": workers, "scheduler": scheduler}
+    result = swept(scenario, values, Settings.parse(how), out, force, progress=True)
+    data = {"points": result.points.to_dict("records")} if json else {}
+    _present_result(heading_of(scenario, sets, values), result, data, json, out)
 
 
 def report(
@@ -225,8 +217,6 @@ def report(
     json: Json = False,
 ) -> None:
     """Turn a result folder into one self-contained HTML page."""
-    import regsim
-
     page = str(regsim.report(folder, out, force=force))
     if json:
         print_json({"report": page})
@@ -244,5 +234,7 @@ def serve(
     """Be the regulator, on a page in your browser."""
     from regsim.web.server import serve_page
 
+    scenario = scenario_from(source, sets)
+    title = heading_of(scenario, sets)[:LONGEST_TITLE]
     with needing("web"):
-        serve_page(source, scenario_from(source, sets), host, port, browser)
+        serve_page(source, scenario.but(title=title), host, port, browser)

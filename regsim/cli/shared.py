@@ -42,6 +42,14 @@ def scenario_from(source: str, sets: list[str] | None) -> "Scenario":
     return read_scenario(source, pairs("--set", sets, parse_value))
 
 
+def heading_of(scenario: "Scenario", sets: list[str] | None, varied: Iterable[str] = ()) -> str:
+    from regsim.scenario.files import parse_value
+    from regsim.views.headings import changes_since_titled, heading
+
+    changes = changes_since_titled(scenario, pairs("--set", sets, parse_value))
+    return heading(scenario.title, changes, varied)
+
+
 def print_json(data: Any) -> None:
     from regsim.results.plain import as_json
 

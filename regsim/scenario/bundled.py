@@ -1,5 +1,6 @@
 """The bundled scenarios."""
 
+import tomllib
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
@@ -24,3 +25,8 @@ def bundled() -> dict[str, Path]:
     in_wheel, in_checkout = _PACKAGE / "scenarios", _PACKAGE.parent / "scenarios"
     folder = in_wheel if (in_wheel / "mixed.toml").exists() else in_checkout
     return {name: folder / f"{name}.toml" for names in QUESTIONS.values() for name in names}
+
+
+def titles() -> dict[str, str]:
+    files = bundled().items()
+    return {name: tomllib.loads(file.read_text(encoding="utf-8"))["title"] for name, file in files}

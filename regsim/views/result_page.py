@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from importlib.metadata import version
 from typing import Any
 
 import tomli_w
 
 from regsim.results.result import Result
 from regsim.views.glossary import THE_GAME, terms_in
+from regsim.views.headings import changes_since_titled, heading
 from regsim.views.results import result_view
 from regsim.views.sections import Section
 from regsim.views.wording import paragraphs, sides_text
@@ -25,8 +27,11 @@ def result_page(result: Result, captions: Iterable[str]) -> dict[str, Any]:
     texts = [*(section.text for section in (*opening, *sections)), *captions]
     if sweep and "condition_holds" in result.points:
         texts.append("the paper's condition")  # a map's key names it
+    # Another version may have had other defaults, or another scenario under the same title.
+    is_current = result.manifest.regsim_version == version("regsim")
+    changes = changes_since_titled(scenario) if is_current else {}
     return {
-        "title": scenario["title"],
+        "title": heading(scenario["title"], changes, sweep["vary"] if sweep else ()),
         "opening": opening,
         "sections": sections,
         "terms": terms_in(" ".join(texts)),

@@ -116,6 +116,40 @@ def test_set_is_the_same_as_editing_the_file(regsim, command):
     assert regsim(*arguments, SHORT).data != edited
 
 
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("solve ban-wins", ""),
+        ("solve ban-wins --set stakes.patient_cost=0", ""),
+        ("solve ban-wins --set designs.fixed.n=3", " (changed: designs.fixed.n = 3)"),
+        ("design ban-wins --set truth.share=0.1", " (changed: truth)"),
+        ("run ban-wins --set rounds=2 --set seed=7", " (changed: rounds = 2, seed = 7)"),
+        ("compare ban-wins --set rounds=2", " (changed: rounds = 2)"),
+        ("sweep ban-wins --exact --vary seed=1,2", " (varied: seed)"),
+        (
+            "sweep ban-wins --set rounds=2 --set seed=7 --vary seed=1",
+            " (changed: rounds = 2; varied: seed)",
+        ),
+    ],
+)
+def test_the_heading_says_what_was_changed(regsim, line, note):
+    heading = regsim(*line.split()).out.splitlines()[0]
+    assert heading == f"Little room to continue: the ban is best{note}"
+
+
+def test_the_heading_of_a_file_of_your_own(regsim):
+    def heading(*sets):
+        return regsim("design", "mine.toml", *sets).out.splitlines()[0]
+
+    text = regsim("scenarios", "mixed").out.replace("loss_ratio = 2", "loss_ratio = 3")
+    Path("mine.toml").write_text(text, encoding="utf-8")
+    assert heading().endswith("while ahead (changed: stakes.loss_ratio = 3)")
+    Path("mine.toml").write_text(text.replace('title = "', 'title = "My '), encoding="utf-8")
+    assert heading().endswith("while ahead")
+    assert heading("--set=schedules=false").endswith("ahead (changed: schedules = false)")
+    assert heading("--set=seed=2", "--set=title=New") == "New"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_scenario_as_windows_saves_it(regsim, encoding):
     text = regsim("scenarios", "mixed").out.replace("Krino", "Müller ± ½")

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import regsim as rs
+from regsim.views.headings import heading
 from regsim.views.markup import TEMPLATES
 from regsim.views.results import result_view
 from regsim.views.sections import Section
@@ -84,6 +85,20 @@ def test_names_stay_text(tmp_path):
     assert "script" not in [tag for tag, _ in page.tags]
     assert page.text_of("title") == page.text_of("h1") == [MARKUP]
     assert MARKUP in page.text_of("td")
+
+
+def test_the_heading_says_what_was_changed_and_the_folder_keeps_the_title(tmp_path):
+    scenario = short("alpha-limit", {"stakes.max_alpha": None, "regulators.0.name": MARKUP})
+    page = sweep(scenario, {LOSS: [1, 2]}, tmp_path / "out")
+    changed = f"rounds = 6, stakes.max_alpha, regulators.0.name = {MARKUP}"
+    assert page.text_of("h1") == [f"A limit on type I error (changed: {changed}; varied: {LOSS})"]
+    assert rs.load(tmp_path / "out").scenario["title"] == "A limit on type I error"
+
+
+def test_a_heading_counts_the_changes_that_it_has_no_room_for():
+    changes = dict.fromkeys("abcdef", 1)
+    assert heading("T", changes) == "T (changed: a = 1, b = 1, c = 1, d = 1, and 2 more)"
+    assert heading("T", {"a": "x" * 500}) == "T (changed: a = …)"
 
 
 def test_a_heading_may_fold_at_its_dots_and_stays_text():
