@@ -59,8 +59,8 @@ def schedules(found: Solution | pd.DataFrame) -> Figure:
                     line = panel.axhline(constant, color=POLICIES["optimal"], ls="--", lw=1)
                     key["best constant ratio"] = line
             panel.set(yscale="log", xlabel="patients at the stop", title=fitted(design, 36))
+            panel.set_ylabel("likelihood ratio needed")
             panel.margins(x=0.08, y=0.25)
-        panels[0].set_ylabel("likelihood ratio needed")
         if not table.can_win.all():
             key["cannot win"] = Line2D([], [], color=BLACK, marker="x", ls="")
         legend(figure, key)

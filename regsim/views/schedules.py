@@ -1,5 +1,6 @@
 """Schedules as a statistician reads them, and as a scenario takes them."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -33,20 +34,20 @@ def schedule_sections(
 
 
 def _to_announce(thresholds: dict[str, ThresholdLike]) -> str:
-    table = ", ".join(f'"{name}" = {_as_toml(each)}' for name, each in thresholds.items())
-    how = f"policy = {{ {table} }}" if len(table) < 400 else "take them from --json"
+    tables = {name: as_threshold(each).model_dump() for name, each in thresholds.items()}
+    policy = ", ".join(f"{_as_toml(name)} = {_as_toml(table)}" for name, table in tables.items())
+    how = f"policy = {{ {policy} }}" if len(policy) < 400 else "take them from --json"
     return f"To announce it, copy this, as the table is rounded: {how}"
 
 
-def _as_toml(threshold: ThresholdLike) -> str:
-    def text(value: Any) -> str:
-        if isinstance(value, tuple):
-            return f"[{', '.join(map(text, value))}]"
-        return f'"{value}"' if isinstance(value, str) else f"{value:.15g}"
-
-    table = as_threshold(threshold).model_dump()
-    entries = (f"{key} = {text(value)}" for key, value in table.items() if value is not None)
-    return f"{{ {', '.join(entries)} }}"
+def _as_toml(value: Any) -> str:
+    """On one line, which tomli_w cannot do."""
+    if isinstance(value, dict):
+        entries = (f"{key} = {_as_toml(item)}" for key, item in value.items() if item is not None)
+        return f"{{ {', '.join(entries)} }}"
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_as_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else f"{value:.15g}"
 
 
 def _rows(cuts: Iterable[Mapping[str, Any]], scale: str) -> Iterator[Row]:

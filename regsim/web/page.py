@@ -37,9 +37,7 @@ def _constants() -> str:
         {
             "scenarios": list(server.SCENARIOS),
             "paces": PACES,
-            "experiments": {
-                name: [step._asdict() for step in steps] for name, steps in EXPERIMENTS.items()
-            },
+            "experiments": EXPERIMENTS,
             "glossary": TEMPLATES.get_template("terms.html").render(terms=GLOSSARY),
         }
     )

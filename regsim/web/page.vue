@@ -136,7 +136,7 @@ module.exports = {
     given() { return Object.freeze(JSON.parse(this.constants)); },
     side() { return Object.freeze(JSON.parse(this.controls)); },
     main() { return Object.freeze(JSON.parse(this.board)); },
-    steps() { return this.given.experiments[this.experiment]; },
+    steps() { return Object.entries(this.given.experiments[this.experiment]).map(([address, text]) => ({ address, text })); },
   },
   mounted() {
     // Solara's own page forbids zooming, and names no language.

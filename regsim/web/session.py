@@ -47,6 +47,7 @@ class Moment(NamedTuple):
     utility_se: float
     solved: float
     naive: float
+    """As played by the second market, if there is one."""
     naive_se: float
     false_approval_rate: float
     false_approval_rate_se: float
@@ -180,10 +181,8 @@ class Session:
         self.earned.add(log)
         if self.is_open:
             self.fates.add(log)
-        naive = self.naive.true_utility, self.naive.true_utility_se
         if self._naive_market:
             self._naive_earned.add(_play_a_round(self._naive_market))
-            naive = self._naive_earned.utility.value, self._naive_earned.utility.se
         utility, false_approvals = self.earned.utility, self.earned.false_approvals
         self.history.append(
             Moment(
@@ -191,7 +190,8 @@ class Session:
                 utility.value,
                 utility.se,
                 self.expected.true_utility,
-                *naive,
+                self._naive_earned.utility.value,
+                self._naive_earned.utility.se,
                 false_approvals.value,
                 false_approvals.se,
                 self._shares(log),

@@ -150,6 +150,13 @@ def test_the_heading_of_a_file_of_your_own(regsim):
     assert heading("--set=seed=2", "--set=title=New") == "New"
 
 
+def test_a_schedule_can_be_pasted_whatever_its_designs_are_called(regsim):
+    designs = """{ fixed = { n = 4 }, 'a "b" \\c' = { kind = "target", max_n = 6 } }"""
+    text = regsim("solve", "paper", "--set=schedules=true", f"--set=designs={designs}").out
+    policy = tomllib.loads(re.search(r"policy = \{.*", text)[0])["policy"]
+    assert list(policy) == ["fixed", 'a "b" \\c']
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_scenario_as_windows_saves_it(regsim, encoding):
     text = regsim("scenarios", "mixed").out.replace("Krino", "Müller ± ½")

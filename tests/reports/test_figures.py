@@ -86,6 +86,14 @@ def test_schedules_add_what_knowing_the_design_is_worth():
     assert panel.lines[1].get_ydata()[1] == pytest.approx(worth)
 
 
+def test_four_designs_schedules_fill_two_rows():
+    designs = {f"n = {n}": {"kind": "fixed", "n": n} for n in (3, 4, 5, 6)}
+    solution = rs.solve(rs.read_scenario("paper", {"schedules": True, "designs": designs}))
+    panels = rs.plots.schedules(solution).axes
+    assert [panel.get_title("left") for panel in panels] == list(designs)
+    assert panels[0].get_gridspec().get_geometry() == (2, 2)
+
+
 def test_a_boundary_is_not_joined_between_looks():
     (protocol,) = rs.design("boundaries")
     lines = rs.plots.boundaries([protocol]).axes[0].lines

@@ -130,8 +130,8 @@ def test_a_schedule_can_be_announced_and_downloaded():
 
 
 def sessions(experiment, steps=None):
-    for step in EXPERIMENTS[experiment][:steps]:
-        choices = Choices.at(step.address, "mixed")
+    for address in list(EXPERIMENTS[experiment])[:steps]:
+        choices = Choices.at(address, "mixed")
         session = Session(choices.scenario(rs.read_scenario(choices.source)))
         session.announce(choices.announcement(session.policies))
         yield session
