@@ -99,7 +99,8 @@ def canvas(
                 if axis.get_scale() == "log":
                     _plain_powers(axis)
             if _for_phone.get():
-                panel.set_title(_refolded(panel.get_title("left"), 32), fontsize=10)
+                lines = panel.get_title("left").split("\n")
+                panel.set_title("\n".join(textwrap.fill(line, 32) for line in lines), fontsize=10)
                 panel.tick_params(labelbottom=True)  # even where panels share that axis
 
 
@@ -114,12 +115,6 @@ def multiples(
         for spare in panels[count:]:
             spare.set_axis_off()
         yield figure, panels[:count]
-
-
-def _refolded(text: str, width: int) -> str:
-    if max(map(len, text.split("\n"))) <= width:
-        return text
-    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
 
 
 def _plain_powers(axis: Axis) -> None:

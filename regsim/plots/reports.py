@@ -1,7 +1,6 @@
 """Which plots a result's report shows, each with its caption."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -26,9 +25,10 @@ MOST_DRUGS_READ = 2_000_000  # a plot of single drugs has to hold the log in mem
 
 def plots_of(result: Result) -> Iterator[Captioned]:
     if result.manifest.kind == "sweep":
-        return _sweep(result.points)
-    first = _run if result.manifest.kind == "run" else _comparison
-    return chain(first(result), _drugs(result))
+        yield from _sweep(result.points)
+    else:
+        yield from _run(result) if result.manifest.kind == "run" else _comparison(result)
+        yield from _drugs(result)
 
 
 def _run(result: Result) -> Iterator[Captioned]:

@@ -42,22 +42,16 @@ def run_findings(tally: "Tally", last: "Round") -> list[str]:
             f"useless ones {share_text(false_approvals.value, false_approvals.se)}."
         )
     if scenario.firms_can_close:
-        findings.append(_firms_left(tally, last))
+        firms = zip(tally.group_names, last.census.firms.tolist(), strict=False)
+        left = listed(f"{number:,} {group}" for group, number in firms)
+        closed = count(tally.closures, "firm")
+        findings.append(f"{closed} closed and {tally.entries:,} entered, which leaves {left}.")
     for index, thresholds in last.announcements.items():
         regulator = last.game.scenario.regulators[index]
         who = "the regulator" if regulator.name == "regulator" else regulator.name
         policy = dict(zip(scenario.designs, thresholds, strict=True))
         findings.append(f"In the last round {who} {asks(policy)}.")
     return findings
-
-
-def _firms_left(tally: "Tally", last: "Round") -> str:
-    firms = zip(tally.group_names, last.census.firms.tolist(), strict=False)
-    left = listed([f"{number:,} {group}" for group, number in firms])
-    return (
-        f"{count(tally.closures, 'firm')} closed and {tally.entries:,} entered, "
-        f"which leaves {left}."
-    )
 
 
 def market_caveats(scenario: Scenario, by_hand: bool = False) -> list[str]:

@@ -20,10 +20,8 @@ def sensitivity_sentences(scenario: Scenario, found: Sensitivity) -> list[str]:
         ]
         if turns:
             sentences.append(f"The verdict changes ({each.change}): {listed(turns)}.")
-        if (
-            each.change == EVERYONE_FREE
-            and baseline.penalty.answer == "pays" != each.penalty.answer
-        ):
+        stops_paying = baseline.penalty.answer == "pays" and each.penalty.answer != "pays"
+        if each.change == EVERYONE_FREE and stops_paying:
             groups = scenario.group_names()
             habits = (
                 f"{groups[i]} sponsors keep to {listed(scenario.menu(scenario.sponsors[i]))} trials"

@@ -43,9 +43,8 @@ def _paper(solution: Solution, paper: Paper) -> Section:
         "α": paper.alpha, "β": paper.beta, "Δ0": paper.delta_0, "Δa": paper.delta_a,
         "δ": paper.delta, "ε": paper.epsilon,
     }  # fmt: skip
-    row = {"P·W": threshold_text(paper.pw)} | {
-        name: figure(v, paper.se) for name, v in chances.items()
-    }
+    row = {"P·W": threshold_text(paper.pw)}
+    row |= {name: figure(chance, paper.se) for name, chance in chances.items()}
     title = "Gandenberger's quantities, with both designs judged at P·W"
     return Section(title, [row], list(_on_the_paper(solution, paper)), labels=0)
 

@@ -178,11 +178,10 @@ def _on_the_mechanism(verdict: Verdict, naive: Outcome, optimal: Outcome) -> Ite
         phrases.append(
             f"{listed(stay.groups)} sponsors stay with {stay.design} and {then} stronger evidence"
         )
+    stronger = "gets stronger evidence" if change.moves else "changes no sponsor's design"
     opening = {
         "both": "works in two ways",
-        "stronger evidence": (
-            "gets stronger evidence" if change.moves else "changes no sponsor's design"
-        ),
+        "stronger evidence": stronger,
         "deterrence": "works by changing what sponsors choose",
         "none": asks(optimal.thresholds),
     }[verdict.mechanism]
@@ -243,12 +242,10 @@ def choice_text(scenario: Scenario, choice: Choice) -> str:
 
 def _on_near_ties(scenario: Scenario, solution: Solution) -> Iterator[str]:
     """For the policies that are recommended."""
-    for name in dict.fromkeys([solution.verdict.best, "optimal", *solution.schedules]):
+    best, outcomes = solution.verdict.best, solution.policies
+    for name in dict.fromkeys([best, "optimal", *solution.schedules]):
         tie = solution.near_ties.get(name)
-        same_as_best = (
-            solution.policies[name].announced == solution.policies[solution.verdict.best].announced
-        )
-        if tie and (name == solution.verdict.best or not same_as_best):
+        if tie and (name == best or outcomes[name].announced != outcomes[best].announced):
             chosen, other = (choice_text(scenario, each) for each in (tie.chosen, tie.other))
             yield (
                 f"The {name} policy rests on a near-tie: some {tie.group} sponsors barely prefer "

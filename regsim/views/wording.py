@@ -114,11 +114,8 @@ def asks(thresholds: dict[str, ThresholdLike]) -> str:
     """What a policy does: "asks 8 of fixed and 83.6 of target", or "... and bans target"."""
     first, *others = thresholds.values()
     if len(others) > 1 and all(each == first for each in others):
-        return (
-            "bans every design"
-            if is_ban(first)
-            else f"asks {threshold_text(first)} of every design"
-        )
+        verb = "bans" if is_ban(first) else f"asks {threshold_text(first)} of"
+        return f"{verb} every design"
     demands = [f"{threshold_text(t)} of {name}" for name, t in thresholds.items() if not is_ban(t)]
     banned = [name for name, threshold in thresholds.items() if is_ban(threshold)]
     return listed(

@@ -240,7 +240,7 @@ def utility(session: Session) -> Option:
 )
 def effects(session: Session) -> Option:
     fates, worthwhile = session.fates, session.game.effects.worthwhile
-    layers = np.cumsum(list(fates.by_effect.values()), axis=0) * 100 / max(fates.drugs, 1)
+    layers = fates.by_effect.cumsum(axis=0) * 100 / max(fates.drugs, 1)
     colours = {"approved": palette.GREEN, "refused": palette.GREY, NO_TRIAL_NAME: "#D9D9D9"}
     series = [
         line(name, colour, points(fates.edges, np.append(tops, tops[-1])), width=0)

@@ -28,22 +28,13 @@ POLICY_HELP = (
 
 def controls(session: Session, choices: Choices, as_written: Scenario) -> dict[str, Any]:
     thresholds = [_threshold(session, design) for design in range(len(session.game.names))]
-    return {
-        "source": choices.source,
-        "address": choices.address,
-        "groups": [
-            {
-                "name": "announcement",
-                "heading": "What you announce",
-                "controls": [_policies(session, choices), *thresholds],
-            },
-            {
-                "name": "settings",
-                "heading": "Settings (these restart the run)",
-                "controls": _settings(session.scenario, as_written),
-            },
-        ],
-    }
+    announcement = [_policies(session, choices), *thresholds]
+    settings = _settings(session.scenario, as_written)
+    groups = [
+        {"name": "announcement", "heading": "What you announce", "controls": announcement},
+        {"name": "settings", "heading": "Settings (these restart the run)", "controls": settings},
+    ]
+    return {"source": choices.source, "address": choices.address, "groups": groups}
 
 
 def _policies(session: Session, choices: Choices) -> Control:

@@ -3,15 +3,15 @@
 import io
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.csv
 
 from regsim.game.game import Game
 from regsim.game.policies import Policies
-from regsim.market.log import Log
+from regsim.market.log import play
 from regsim.market.model import MarketModel
-from regsim.market.rounds import Round
 from regsim.scenario.files import as_toml
 from regsim.scenario.policies import Thresholds
 from regsim.scenario.scenario import Scenario
@@ -24,7 +24,7 @@ class Record:
     scenario: Scenario
     rounds: int
     policies: dict[int, Thresholds]
-    """What the first regulator adopted, by the number of rounds played before it."""
+    """What the first regulator adopted, by the number of rounds played before it, from 0."""
 
     @property
     def has_one_policy(self) -> bool:
@@ -35,17 +35,12 @@ class Record:
         return as_toml(self.scenario.but(rounds=self.rounds or self.scenario.rounds))
 
     def trials_csv(self) -> bytes:
-        played, file = list[Round](), io.BytesIO()
-        market = MarketModel(Policies(Game(self.scenario)))
-        for before in range(self.rounds):
-            if before in self.policies:
-                market.regulators[0].adopt(self.policies[before])
-            market.step()
-            played.append(market.rounds[-1])
-            if len(played) == 100 or market.steps == self.rounds:
+        market, file = MarketModel(Policies(Game(self.scenario))), io.BytesIO()
+        for start, end in pairwise([*self.policies, self.rounds]):
+            market.regulators[0].adopt(self.policies[start])
+            for log in play(market, end - start):
                 options = pyarrow.csv.WriteOptions(include_header=not file.tell())
-                pyarrow.csv.write_csv(_inert(Log(market.cast, played).trials()), file, options)
-                played.clear()
+                pyarrow.csv.write_csv(_inert(log.trials()), file, options)
         return file.getvalue()
 
 

@@ -16,7 +16,7 @@ from regsim.game.outcome import Outcome, outcome
 from regsim.game.policies import Policies
 from regsim.game.response import NO_TRIAL
 from regsim.game.verdict import verdict
-from regsim.market.log import Log
+from regsim.market.log import Log, play
 from regsim.market.model import MarketModel
 from regsim.market.rounds import Round
 from regsim.market.tally import Mean, Share, Tally
@@ -90,28 +90,20 @@ class Fates:
         effects = game.effects.draw(evenly, evenly).effect
         self.edges: Floats = np.histogram_bin_edges(np.sort(effects)[2:-2], EFFECT_BINS)
         self.drugs = 0
-        self.by_effect = {
-            fate: np.zeros(EFFECT_BINS) for fate in ("approved", "refused", "untried")
-        }
+        self.by_effect = np.zeros((3, EFFECT_BINS))
+        """Drugs that were approved, refused and not tried, between each pair of edges."""
         self.entries: Counter[tuple[int, float, int, int]] = Counter()
         """Drugs, by group, revenue, design and size."""
 
     def add(self, log: Log) -> None:
         (intake,) = (round.intake for round in log.played)
-        effects = intake.effect
         untried = log.choices == NO_TRIAL
         fates = log.approved, ~log.approved & ~untried, untried
-        for counts, chosen in zip(self.by_effect.values(), fates, strict=True):
-            counts += np.histogram(effects[chosen], self.edges)[0]
-        self.drugs += len(effects)
+        self.by_effect += [np.histogram(intake.effect[fate], self.edges)[0] for fate in fates]
+        self.drugs += len(intake.effect)
         options = log.options
         columns = log.groups, intake.revenue, options.design[log.choices], options.size[log.choices]
         self.entries.update(zip(*(column.tolist() for column in columns), strict=True))
-
-
-def _play_a_round(market: MarketModel) -> Log:
-    market.step()
-    return Log(market.cast, [market.rounds[-1]])
 
 
 class Session:
@@ -175,14 +167,14 @@ class Session:
     def step(self) -> None:
         if (self.market.steps + 1) * self.scenario.sponsor_count > MOST_DRUGS:
             raise InputError(f"The page stops at {MOST_DRUGS:,} drugs. Reset, or use `regsim run`.")
-        log = _play_a_round(self.market)
+        (log,) = play(self.market, 1)
         (self.last,) = log.played
         self.tally.add(log)
         self.earned.add(log)
         if self.is_open:
             self.fates.add(log)
         if self._naive_market:
-            self._naive_earned.add(_play_a_round(self._naive_market))
+            self._naive_earned.add(*play(self._naive_market, 1))
         utility, false_approvals = self.earned.utility, self.earned.false_approvals
         self.history.append(
             Moment(

@@ -20,6 +20,7 @@ MEANS = ("revenue", "trial_cost", "patient_cost", "capital", "pilot")
 
 
 class Setting(NamedTuple):
+    key: str
     label: str
     help: str
     value: float
@@ -37,56 +38,52 @@ class Setting(NamedTuple):
 
 def settings_of(scenario: Scenario) -> dict[str, Setting]:
     """The sliders, by scenario key."""
-    return dict([*_of_drugs(scenario), *_of_designs(scenario), *_of_players(scenario)])
+    settings = *_of_drugs(scenario), *_of_designs(scenario), *_of_players(scenario)
+    return {each.key: each for each in settings}
 
 
-def _of_drugs(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
+def _of_drugs(scenario: Scenario) -> Iterator[Setting]:
     endpoint, stakes = scenario.endpoint, scenario.stakes
     if isinstance(effect := endpoint.alternative, float):
         if endpoint.limits == (0, 1):
             span = 0.01, 0.99, 0.01
         else:
             step = float(f"{abs(effect - endpoint.null) / 10:.1g}")
+            outward = math.copysign(step, effect - endpoint.null)
             nearest = 1 if isinstance(endpoint, Normal) else -30
-            ends = [
-                endpoint.null + k * math.copysign(step, effect - endpoint.null)
-                for k in (nearest, 30)
-            ]
+            ends = endpoint.null + nearest * outward, endpoint.null + 30 * outward
             span = max(min(ends), endpoint.limits[0] + step), max(ends), step
         help = (
             f"The alternative. A useless drug's effect, the null, is {endpoint.null:.3g}. The "
             "further apart they are, the fewer patients it takes to tell them apart."
         )
-        yield EFFECT, Setting("Effect of a drug that works", help, effect, *span)
-    if stakes.prior_effective is not None:
+        yield Setting(EFFECT, "Effect of a drug that works", help, effect, *span)
+    if (chance := stakes.prior_effective) is not None:
+        label = "Chance that a drug works"
         help = "The share of new drugs that work. The lower it is, the higher is P·W."
-        chance = Setting("Chance that a drug works", help, stakes.prior_effective, 0.01, 0.99, 0.01)
-        yield "stakes.prior_effective", chance
-    most = max(10, math.ceil(2 * stakes.loss_ratio))
-    yield (
-        "stakes.loss_ratio",
-        Setting("Loss ratio W", GLOSSARY["W"], stakes.loss_ratio, 0.5, most, 0.5),
-    )
+        yield Setting("stakes.prior_effective", label, help, chance, 0.01, 0.99, 0.01)
+    loss, most = stakes.loss_ratio, max(10, math.ceil(2 * stakes.loss_ratio))
+    yield Setting("stakes.loss_ratio", "Loss ratio W", GLOSSARY["W"], loss, 0.5, most, 0.5)
 
 
-def _of_designs(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
+def _of_designs(scenario: Scenario) -> Iterator[Setting]:
     for name, design in scenario.designs.items():
         if len(design.sizes) > 1:
             continue  # the sponsors choose
         label, help = f"Patients in {name}", "Every trial of this design has this many."
         if not design.fixed_sample:
             label, help = f"Most patients in {name}", "A trial that has not stopped ends here."
-        size = Setting(label, help, design.size, 1, max(3 * design.size, 100), 1)
-        yield f"designs.{name}.{design.size_key}", size
+        most = max(3 * design.size, 100)
+        yield Setting(f"designs.{name}.{design.size_key}", label, help, design.size, 1, most, 1)
 
 
-def _of_players(scenario: Scenario) -> Iterator[tuple[str, Setting]]:
+def _of_players(scenario: Scenario) -> Iterator[Setting]:
     selfish = sum(group.count for group in scenario.sponsors if isinstance(group, Selfish))
     help = "They want approval, whether or not the drug works. The others want what you want."
     share = selfish / scenario.sponsor_count
-    yield SELFISH_SHARE, Setting("Share of selfish sponsors", help, share, 0, 1, 0.05)
+    yield Setting(SELFISH_SHARE, "Share of selfish sponsors", help, share, 0, 1, 0.05)
     keeps_word = scenario.regulators[0].keeps_word
-    yield WORD, Setting("Credibility", GLOSSARY["credibility"], keeps_word, 0, 1, 0.05)
+    yield Setting(WORD, "Credibility", GLOSSARY["credibility"], keeps_word, 0, 1, 0.05)
 
 
 def is_watching(scenario: Scenario) -> bool:
@@ -151,14 +148,11 @@ def _selfish_share(scenario: Scenario, share: float) -> dict[str, Any]:
         (False, total - round(share * total), {"kind": "humanitarian", "designs": careful or None}),
     ]
     for is_selfish, count, newcomers in sides:
-        members = [
-            g
-            for g, kind in zip(groups, scenario.sponsors, strict=False)
-            if isinstance(kind, Selfish) == is_selfish
-        ]
+        pairs = zip(groups, scenario.sponsors, strict=False)
+        members = [group for group, kind in pairs if isinstance(kind, Selfish) == is_selfish]
         if not members:
-            newcomers |= {key: groups[0][key] for key in MEANS}
-            groups.append(newcomers)
-        for index, group in enumerate(members or [newcomers]):
-            group["count"] = (count + index) // max(len(members), 1)
+            members = [newcomers | {key: groups[0][key] for key in MEANS}]
+            groups += members
+        for index, group in enumerate(members):
+            group["count"] = (count + index) // len(members)
     return {"sponsors": groups}
