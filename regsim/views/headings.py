@@ -38,22 +38,17 @@ def changes_since_titled(scenario: Any, sets: Changes | None = None) -> Changes:
     table = plain(scenario)
     for name, title in titles().items():
         if title == table["title"]:
-            return differences(read_scenario(bundled()[name]), table)
+            written = plain(read_scenario(bundled()[name]))
+            return {key: new for key, new in _differences(written, table) if key != "description"}
     return sets if sets and "title" not in sets else {}
 
 
-def differences(before: Any, after: Any) -> Changes:
-    """Between two scenarios, by dotted key. A key that was removed has None."""
-    found = dict(_differences(plain(before), plain(after), ()))
-    found.pop("description", None)
-    return found
-
-
-def _differences(before: Any, after: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+def _differences(before: Any, after: Any, *path: str) -> Iterator[tuple[str, Any]]:
+    """Each dotted key that differs, with its new value, which is None if it was removed."""
     old, new = _entries(before), _entries(after)
     if old and new:
         for key in old | new:
-            yield from _differences(old.get(key), new.get(key), (*path, key))
+            yield from _differences(old.get(key), new.get(key), *path, key)
     elif before != after:
         yield ".".join(path), after
 

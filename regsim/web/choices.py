@@ -11,7 +11,6 @@ from regsim.errors import InputError, unknown
 from regsim.game.policies import Policies
 from regsim.scenario.policies import SCHEDULE_POLICIES, Policy
 from regsim.scenario.scenario import Scenario
-from regsim.views.headings import differences, heading
 from regsim.views.wording import is_ban
 from regsim.web.settings import WATCHING, WORD, changed
 
@@ -76,8 +75,7 @@ class Choices:
         if scenario.but(seed=as_written.seed) == as_written:
             return scenario
         # Its title and description may no longer be true.
-        title = heading(self.source[-200:], differences(as_written, scenario))
-        return scenario.but(title=title, description=None)
+        return scenario.but(title=f"{self.source[-200:]}, with your changes", description=None)
 
     def announcement(self, policies: Policies) -> Policy:
         """The policy by name, unless single thresholds were moved away from it."""

@@ -50,8 +50,7 @@ def test_a_reload_keeps_the_settings_and_the_title_follows_them(open_tab):
     tab = open_tab()
     expect(tab.page.locator(".description")).to_contain_text("Half the sponsors")
     tab.slider("Share of selfish").press("End")
-    title = "mixed (changed: sponsors.0.count = 100, sponsors.1.count = 0)"
-    expect(tab.page.locator("h1")).to_have_text(title)
+    expect(tab.page.locator("h1")).to_have_text("mixed, with your changes")
     tab.press("ban")
     tab.expect_value("LR_t", "banned")
     tab.slider("LR_f").press("ArrowRight")
