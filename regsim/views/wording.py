@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import Any
 
 from regsim.game.rounding import rounded
 from regsim.trials.thresholds import ThresholdLike, as_threshold
@@ -31,6 +32,14 @@ def threshold_text(threshold: ThresholdLike, above: float = 0.0) -> str:
         cuts = (rounded(threshold, digits, ROUND_FLOOR) for digits in range(6, 15))
         threshold = next((cut for cut in cuts if cut > above * (1 + 1e-9)), threshold)
     return f"{threshold:.15g}"
+
+
+def needs_text(threshold: ThresholdLike, ratio_name: str) -> str:
+    """A threshold in a title, where a bare number would not say what it is."""
+    if threshold == math.inf:
+        return "banned"
+    text = threshold_text(threshold)
+    return f"{ratio_name} {text}" if isinstance(threshold, float) else text
 
 
 def interval_text(low: float, high: float) -> str:
@@ -61,6 +70,11 @@ def amount(value: float, se: float = 0.0) -> str:
     return figure(value, se) if se else f"{round(value, 14):z.3g}"
 
 
+def significant(value: float, digits: int) -> str:
+    """Rounded, but written out: 1230, and not 1.23e+03."""
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
 def percent(share: float) -> str:
     return f"{share:z.1%}" if not 1e-12 < share < 0.001 else f"{share * 100:.2g}%"
 
@@ -70,6 +84,15 @@ def share_text(share: float, se: float = 0.0, decimals: int = 2) -> str:
         return "none"
     tiny = not se and 1e-12 < share < 0.001
     return percent(share) if tiny else f"{figure(100 * share, 100 * se, decimals)}%"
+
+
+def figure_in(row: Mapping[Any, Any], name: str, decimals: int = 6) -> str:
+    """A row's figure, with the standard error that stands beside it."""
+    return figure(row[name], row[f"{name}_se"], decimals)
+
+
+def share_in(row: Mapping[Any, Any], name: str) -> str:
+    return share_text(row[name], row[f"{name}_se"])
 
 
 def count(number: int, noun: str) -> str:
@@ -91,11 +114,8 @@ def asks(thresholds: dict[str, ThresholdLike]) -> str:
     """What a policy does: "asks 8 of fixed and 83.6 of target", or "... and bans target"."""
     first, *others = thresholds.values()
     if len(others) > 1 and all(each == first for each in others):
-        return (
-            "bans every design"
-            if is_ban(first)
-            else f"asks {threshold_text(first)} of every design"
-        )
+        verb = "bans" if is_ban(first) else f"asks {threshold_text(first)} of"
+        return f"{verb} every design"
     demands = [f"{threshold_text(t)} of {name}" for name, t in thresholds.items() if not is_ban(t)]
     banned = [name for name, threshold in thresholds.items() if is_ban(threshold)]
     return listed(
@@ -104,4 +124,9 @@ def asks(thresholds: dict[str, ThresholdLike]) -> str:
 
 
 def deterrence_label(ratio: float) -> str:
-    return f"deters above {float(f'{ratio:.3g}'):g}"
+    return f"deters above {significant(ratio, 3)}"
+
+
+def exact_or_solved(se: float) -> str:
+    """What to call a solution's utility, which has an error if a design is simulated."""
+    return "solved" if se > 0 else "exact"

@@ -136,7 +136,7 @@ module.exports = {
     given() { return Object.freeze(JSON.parse(this.constants)); },
     side() { return Object.freeze(JSON.parse(this.controls)); },
     main() { return Object.freeze(JSON.parse(this.board)); },
-    steps() { return this.given.experiments[this.experiment]; },
+    steps() { return Object.entries(this.given.experiments[this.experiment]).map(([address, text]) => ({ address, text })); },
   },
   mounted() {
     // Solara's own page forbids zooming, and names no language.
@@ -234,7 +234,7 @@ module.exports = {
     parsed(text) {
       const option = JSON.parse(text);
       const short = (value) => (value >= 1e5 || value < 1e-3 ? value.toExponential(0) : value.toLocaleString("en"));
-      for (const axis of [option.xAxis, ...option.yAxis]) {
+      for (const axis of [option.xAxis, option.yAxis]) {
         if (axis.type == "log") axis.axisLabel.formatter = short;
       }
       return option;
