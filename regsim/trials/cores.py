@@ -13,19 +13,16 @@ Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 
 
-def on_all_cores(
-    work: Callable[[Job], Answer], jobs: Iterable[Job], worth_it: bool = True
-) -> Iterator[Answer]:
-    if not worth_it:
-        yield from map(work, jobs)
-        return
+def on_all_cores(work: Callable[[Job], Answer], jobs: Iterable[Job]) -> Iterator[Answer]:
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
         yield from threads.map(work, jobs)
 
 
 def by_rows(work: Callable[..., tuple[np.ndarray, ...]], *tables: np.ndarray) -> list[np.ndarray]:
     """`work(*tables)`, where each row of the answers depends on that row of the tables alone."""
+    if len(tables[0]) <= _ROWS_AT_ONCE:
+        return list(work(*tables))
     starts = range(0, len(tables[0]), _ROWS_AT_ONCE)
     parts = [[table[start : start + _ROWS_AT_ONCE] for table in tables] for start in starts]
-    answers = on_all_cores(lambda part: work(*part), parts, worth_it=len(parts) > 1)
+    answers = on_all_cores(lambda part: work(*part), parts)
     return [np.concatenate(each) for each in zip(*answers, strict=True)]

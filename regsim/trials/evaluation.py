@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regsim.trials.arrays import Bools, Floats, Ints, kernel
 from regsim.trials.boundary import Boundary, Region
-from regsim.trials.cores import on_all_cores
 from regsim.trials.designs import Design
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
@@ -20,8 +18,6 @@ from regsim.trials.sponsor_type import Effect
 from regsim.trials.spreads import Spread, WeightedEffects
 from regsim.trials.thresholds import Threshold, ThresholdLike, as_threshold
 from regsim.trials.trial import Trial
-
-_MANY_LOOKS = 300  # with more, a truth takes long enough to deserve a thread
 
 
 class Sampling(NamedTuple):
@@ -143,10 +139,14 @@ def characteristics(
     if isinstance(truths, np.ndarray):
         stopping, approving = trial.statistic.crossings_at(boundary, truths)
     elif trial.is_exact:
-        slow = len(trial.looks) > _MANY_LOOKS and not trial.statistic.discrete
-        stopping, approving = np.empty((2, len(truths), len(trial.looks)))
-        for row, chances in enumerate(on_all_cores(partial(_exact, trial, boundary), truths, slow)):
-            stopping[row], approving[row] = chances
+        shape = len(truths), len(trial.looks)
+        stopping, approving = np.empty(shape), np.empty(shape)
+        for row, truth in enumerate(truths):
+            if isinstance(truth, WeightedEffects):
+                by_effect = trial.statistic.crossings_at(boundary, truth.values)
+                stopping[row], approving[row] = truth.weights @ np.array(by_effect)
+            else:
+                stopping[row], approving[row], _ = trial.statistic.crossings(boundary, truth)
     else:
         stopping, approving = _sampled(trial, truths, boundary, applied, sampling, lean, sampler)
     approval, expected_n, expected_trials = _programme(stopping, approving, trial.looks, wins)
@@ -164,13 +164,6 @@ def characteristics(
         truths, stopping, approving, approval, expected_n, expected_trials, trials, trial, applied,
         wins,
     )  # fmt: skip
-
-
-def _exact(trial: Trial, boundary: Boundary, truth: Effect) -> tuple[Floats, Floats]:
-    if isinstance(truth, WeightedEffects):
-        stopping, approving = trial.statistic.crossings_at(boundary, truth.values)
-        return truth.weights @ stopping, truth.weights @ approving
-    return trial.statistic.crossings(boundary, truth)[:2]
 
 
 def _sampled(
@@ -204,18 +197,14 @@ def by_shortcut(
 
     They are the approval chance, expected patients and expected trials, by [boundary][truth].
     """
-    if not trial.is_exact or not _are_numbers(truths):
+    if not trial.is_exact or (wins > 1 and not all(isinstance(each, float) for each in truths)):
         return None
-    if (totals := trial.statistic.approval_and_size(boundaries, np.asarray(truths))) is None:
+    if (totals := trial.statistic.approval_and_size(boundaries, truths)) is None:
         return None
     # The sums over looks are already made, so each passes as a single term.
-    win, size = (each.reshape(-1, 1).copy() for each in totals)
+    win, size = (each.reshape(-1, 1) for each in totals)
     found = _programme(size, win, np.ones(1, np.int64), wins)
     return [each.reshape(len(boundaries), -1) for each in found]
-
-
-def _are_numbers(truths: Sequence[Effect] | Floats) -> bool:
-    return isinstance(truths, np.ndarray) or all(isinstance(each, float) for each in truths)
 
 
 @kernel

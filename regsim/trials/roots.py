@@ -7,12 +7,12 @@ import numpy as np
 from regsim.trials.arrays import Floats
 
 
-def roots(excess: Callable[[Floats], Floats], one: Floats, other: Floats) -> Floats:
-    """Where each `excess` is zero, to 1e-12, between two ends at which its sign differs.
+def roots(excess: Callable[[Floats], Floats], ends: Floats, at_ends: Floats) -> Floats:
+    """Where each `excess` is zero, to 1e-12. Its sign differs at the two rows of `ends`.
 
     This is false position in the Illinois form: an end that is kept counts for half as much.
     """
-    kept, latest, at_kept, at_latest = one, other, excess(one), excess(other)
+    (kept, latest), (at_kept, at_latest) = ends, at_ends
     for _ in range(200):
         open_ = (abs(latest - kept) > 1e-12) & (at_latest != 0)
         if not open_.any():

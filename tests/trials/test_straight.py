@@ -54,12 +54,20 @@ def test_a_ban_runs_to_the_end():
 
 
 @pytest.mark.parametrize(
-    ("futility", "threshold"),
-    [(0.1, 8.0), (None, rs.PValue(p=0.01)), (None, rs.PValue(p=0.01, sides=2))],
+    ("alternative", "futility", "threshold"),
+    [
+        (0.3, 0.1, 8.0),
+        (0.3, None, rs.PValue(p=0.01)),
+        (0.3, None, rs.PValue(p=0.01, sides=2)),
+        (rs.CauchyPrior(scale=0.5), None, 8.0),
+        (rs.NormalPrior(mean=0.2, sd=0.3, positive=True), 0.2, 8.0),
+    ],
 )
-def test_other_boundaries_are_left_to_the_forward_recursion(futility, threshold):
-    design, endpoint = (
-        rs.Target(max_n=60, futility=futility),
-        rs.Normal(null=0, alternative=0.3, sd=1),
-    )
-    assert shortcut(design, endpoint, threshold, [0.0]) is None
+def test_other_boundaries_take_one_forward_pass_for_all_truths(alternative, futility, threshold):
+    design = rs.Target(max_n=60, futility=futility)
+    endpoint = rs.Normal(null=0, alternative=alternative, sd=1)
+    truths = [0.0, alternative, -0.2]
+    forward = rs.evaluate(design, endpoint, threshold, truths)
+    approval, size, _ = shortcut(design, endpoint, threshold, truths)
+    assert approval == pytest.approx(forward.approval, abs=1e-10)
+    assert size == pytest.approx(forward.expected_n, rel=1e-9)

@@ -41,6 +41,7 @@ from regsim.trials.statistics.statistic import (
 
 MOST_EXACT_LOOKS = 20_000
 _FEW_LOOKS = 50  # so few are as quick to work out afresh for each threshold
+_USUAL_ROOTS = 0, 1.2, 1.6, 2, 2.6  # in asinh(z)
 _FEW_EFFECTS = 20  # each needs a backward pass of its own, while one forward pass serves them all
 
 
@@ -85,11 +86,11 @@ class Scores(Statistic):
     ) -> None:  # fmt: skip
         self.null, self.alternative, self.direction = null, alternative, direction
         self.scale, self.fewest_patients = scale, fewest_patients
-        self._weakest_points: dict[bytes, Floats] = {}
+        self._brackets: dict[tuple[bytes, int], tuple[Floats, Floats]] = {}
 
     def against(self, alternative: Prior | Contrast) -> Self:
         other = copy.copy(self)
-        other.alternative, other._weakest_points = alternative, {}
+        other.alternative, other._brackets = alternative, {}
         if isinstance(alternative, Contrast):
             drifts = self.drift(alternative.effects)
             other._mixtures = alternative.mixtures(drifts, drifts**2 / 2)
@@ -165,28 +166,42 @@ class Scores(Statistic):
         return self._solved_region(looks, log_ratio)
 
     def _solved_region(self, looks: Ints, log_ratio: Floats) -> Region:
-        """Find the roots on either side of the weakest evidence, in asinh(z)."""
+        """Find the roots on either side of the weakest evidence."""
+        upper = self._edge(looks, log_ratio, 1)
+        if self._symmetric:
+            return Region(np.where(upper == -np.inf, upper, -upper), upper)
+        return Region(self._edge(looks, log_ratio, -1), upper)
 
-        def excess(x: Floats, n: Ints, needed: Floats) -> Floats:
-            # The log factor grows as z², and on this scale is nearly a straight line.
-            return np.arcsinh(self._log_factor(np.sinh(x), n)) - np.arcsinh(needed)
+    def _edge(self, looks: Ints, log_ratio: Floats, side: int) -> Floats:
+        """Where the evidence reaches the ratio on one side; -inf if it does so everywhere."""
+        points, evidence = self._outward(looks, side)
+        needed = np.arcsinh(log_ratio)
+        short = (evidence < needed).sum(axis=0)
+        cuts = np.where(short == 0, -np.inf, side * np.inf)
+        if len(met := np.flatnonzero((short > 0) & (short < len(points)))):
+            ends = short[met] - np.array([[1], [0]]), met
+            found = roots(
+                lambda x: self._evidence(x, looks[met]) - needed[met],
+                points[ends],
+                evidence[ends] - needed[met],
+            )
+            cuts[met] = np.sinh(found) * self._unit(looks[met])
+        return cuts
 
-        far = np.full(len(looks), np.arcsinh(self._farthest_z))
-        if (key := looks.tobytes()) not in self._weakest_points:
-            self._weakest_points[key] = self._weakest(looks, far)
-        weakest = self._weakest_points[key]
-        everywhere = excess(weakest, looks, log_ratio) >= 0
+    def _evidence(self, x: Floats, n: Ints) -> Floats:
+        """The asinh of the log factor at asinh(z): on these scales it is nearly a straight line."""
+        return np.arcsinh(self._log_factor(np.sinh(x), n))
 
-        def edge(end: Floats) -> Floats:
-            cuts = end * np.inf
-            met = ~everywhere & (excess(end, looks, log_ratio) > 0)
-            if met.any():
-                of_those = partial(excess, n=looks[met], needed=log_ratio[met])
-                cuts[met] = np.sinh(roots(of_those, weakest[met], end[met]))
-            return np.where(everywhere, -np.inf, cuts * self._unit(looks))
-
-        upper = edge(far)
-        return Region(np.where(everywhere, upper, -upper) if self._symmetric else edge(-far), upper)
+    def _outward(self, looks: Ints, side: int) -> tuple[Floats, Floats]:
+        """By [point][look]: points from the weakest evidence out to one side, and the evidence."""
+        if (key := (looks.tobytes(), side)) not in self._brackets:
+            far = np.full(len(looks), np.arcsinh(self._farthest_z))
+            weakest = self._weakest(looks, far)
+            distances = np.array([-np.inf, *_USUAL_ROOTS, far[0]])
+            points = side * np.maximum(distances[:, None], side * weakest)
+            evidence = self._evidence(points.ravel(), np.tile(looks, len(points)))
+            self._brackets[key] = points, evidence.reshape(points.shape)
+        return self._brackets[key]
 
     @property
     def _symmetric(self) -> bool:
@@ -277,34 +292,41 @@ class Scores(Statistic):
         looks, cuts, labels = boundary
         return scores.tilted(self._exact_information(looks), cuts, labels, self.drift(effects))
 
-    def approval_and_size(self, boundaries: list[Boundary], effects: Floats) -> Floats | None:
-        if len(boundaries) == 1:
-            few = len(effects) <= _FEW_EFFECTS
-            return self._along_a_line(boundaries[0], effects) if few else None
+    def approval_and_size(
+        self, boundaries: list[Boundary], truths: Sequence[Effect] | Floats
+    ) -> list[Floats] | None:
         looks = boundaries[0].looks
-        if len(looks) == 1:  # one look costs little, and subclasses have laws of their own for it
+        if len(looks) == 1 or len(boundaries) * len(looks) <= _FEW_LOOKS:
             return None
-        each = partial(scores.totals, self._exact_information(looks), looks, self.drift(effects))
-        return np.array(by_rows(each, *stacked(boundaries)))
+        information = self._exact_information(looks)
+        drifts, weights, truth = self._on_nodes(truths, boundaries[0])
+        few = len(boundaries) == 1 and len(drifts) <= _FEW_EFFECTS
+        if few and (line := self._line(boundaries[0], information)):
+            height, slope = line
+            each = [
+                straight.approval_and_size(information, looks, height, d - slope) for d in drifts
+            ]
+            totals = list(np.transpose(each)[:, None])
+        else:
+            totals = by_rows(
+                partial(scores.totals, information, looks, drifts), *stacked(boundaries)
+            )
+        firsts = truth.searchsorted(np.arange(len(truths)))
+        return [np.add.reduceat(each * weights, firsts, axis=1) for each in totals]
 
-    def _along_a_line(self, boundary: Boundary, effects: Floats) -> Floats | None:
-        """For a trial that stops only on reaching a constant ratio of two effects."""
-        looks, cuts, labels = boundary
-        if len(looks) <= _FEW_LOOKS or not isinstance(self.alternative, float):
-            return None
+    def _line(self, boundary: Boundary, information: Floats) -> tuple[float, float] | None:
+        """Its height and slope, if it stops early only at a constant ratio of two effects."""
+        _, cuts, labels = boundary
         if (labels[:-1, 0] != CONTINUE).any() or labels[-1, 0] != STOP:
             return None
-        if not (labels[:, 1:] == APPROVE).all() or not np.isfinite(cuts).all():
+        if cuts.size == 0:
+            return math.inf, 0.0
+        one_cut = (labels[:, 1:] == APPROVE).all() and np.isfinite(cuts).all()
+        if not one_cut or not isinstance(self.alternative, float):
             return None
-        information, slope = self._exact_information(looks), self.drift(self.alternative) / 2
-        heights = cuts[:, 0] - slope * information if cuts.size else np.array([np.inf])
-        if cuts.size and np.ptp(heights) > 1e-14 * abs(cuts).max():
-            return None
-        found = [
-            straight.approval_and_size(information, looks, heights[0], drift - slope)
-            for drift in self.drift(effects).tolist()
-        ]
-        return np.transpose(found)[:, None]
+        slope = self.drift(self.alternative) / 2
+        heights = cuts[:, 0] - slope * information
+        return (heights[0], slope) if np.ptp(heights) <= 1e-14 * abs(cuts).max() else None
 
     def quadrature(self, boundary: Boundary, prior: Prior | Spread) -> tuple[Floats, Floats]:
         breaks = self._breaks(boundary, self.scale.information(boundary.looks))
@@ -312,27 +334,30 @@ class Scores(Statistic):
 
     def best_stopping(self, looks: Ints, winning: Region, sponsors: Planners) -> list[Boundary]:
         judged = Boundary.to_the_end(looks).approve_within(winning)
-        nodes, weights, source = self._on_nodes(sponsors[0].effects, judged)
-        trial = self.scale.information(looks), looks, *winning, self.drift(nodes)
+        drifts, weights, effect = self._on_nodes(sponsors[0].effects, judged)
+        order = drifts.argsort()
+        weights, effect = weights[order], effect[order]
+        trial = self.scale.information(looks), looks, *winning, drifts[order]
 
         def rules(belief: Floats, gains: Floats, patient: Floats) -> tuple[Floats, Labels]:
-            on_nodes = belief.take(source, axis=1) * weights, gains.take(source, axis=1)
+            on_nodes = belief.take(effect, axis=1) * weights, gains.take(effect, axis=1)
             return induction.on_scores(*trial, *on_nodes, patient)
 
         cuts, labels = by_rows(rules, *sponsors.as_arrays)
         return [Boundary(looks, *rule) for rule in zip(cuts, labels, strict=True)]
 
-    def _on_nodes(self, effects: Sequence[Effect], judged: Boundary) -> tuple[Floats, Floats, Ints]:
-        """Nodes in order of drift. Each stands for a share of one effect, which may be a prior."""
+    def _on_nodes(
+        self, effects: Sequence[Effect] | Floats, boundary: Boundary
+    ) -> tuple[Floats, Floats, Ints]:
+        """Drifts in place of effects and priors, with their weights and whose place each takes."""
         rows: list[tuple[Any, float, int]] = []
         for index, effect in enumerate(effects):
             if isinstance(effect, Prior | Spread):
-                rows += zip(*self.quadrature(judged, effect), repeat(index))
+                rows += zip(*self.quadrature(boundary, effect), repeat(index))
             else:
                 rows.append((effect, 1.0, index))
-        nodes, weights, source = map(np.array, zip(*rows, strict=True))
-        order = self.drift(nodes).argsort()
-        return nodes[order], weights[order], source[order]
+        nodes, weights, places = map(np.array, zip(*rows, strict=True))
+        return self.drift(nodes), weights, places
 
     def _breaks(self, boundary: Boundary, information: Floats) -> Floats:
         """Effects between which chances are smooth, out to where the first look decides all."""

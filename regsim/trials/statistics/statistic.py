@@ -1,7 +1,7 @@
 """What every test statistic provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -205,8 +205,10 @@ class Statistic(ABC):
         each = [self.crossings(boundary, effect) for effect in effects.tolist()]
         return np.array([c.stopping for c in each]), np.array([c.approving for c in each])
 
-    def approval_and_size(self, boundaries: list[Boundary], effects: Floats) -> Floats | None:
-        """The chance of approval and the expected size, each by [boundary][effect].
+    def approval_and_size(
+        self, boundaries: list[Boundary], truths: Sequence[Effect] | Floats
+    ) -> list[Floats] | None:
+        """The chance of approval and the expected size, each by [boundary][truth].
 
         None unless there is a shortcut past `crossings`.
         """
