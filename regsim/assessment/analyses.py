@@ -1,5 +1,6 @@
 """Data seldom arrive at the planned size. This gives the analysis that they really are."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,9 @@ import scipy
 
 from regsim.trials.alpha_rules import AlphaRule
 from regsim.trials.arrays import Floats, Ints
-from regsim.trials.boundary import STOP, Boundary, Region
+from regsim.trials.boundary import Region
 from regsim.trials.kernels import scores
-from regsim.trials.table_boundary import TableBoundary
+from regsim.trials.statistics.statistic import Statistic
 from regsim.trials.thresholds import PValue, Ratio, Successes, Threshold, ZValue
 from regsim.trials.trial import Trial
 
@@ -53,32 +54,16 @@ def _respent(rule: AlphaRule, planned: Ints, looks: Ints, last: bool) -> _Respen
     return _Respent(rule.sides, np.insert(as_planned, extra, by_extra))
 
 
-def looks_ending_at(planned: Ints, n: int) -> Ints:
-    """The looks of a trial whose last analysis is at `n`, sooner or later than planned."""
-    interim = planned[:-1]
-    return np.append(interim[interim < n], n)
-
-
 def with_looks(planned: Trial, looks: Ints) -> Trial:
     trial = Trial(planned.endpoint, planned.design, planned.statistic, planned.hypotheses)
     trial.looks = trial.listed_sizes = looks
     return trial
 
 
-def ending_at(boundary: Boundary, n: int) -> Boundary:
-    """The same rule, for a trial whose last analysis is at `n`."""
-    looks = looks_ending_at(boundary.looks, n)
-    shorter = some_looks(boundary, np.arange(len(looks)))
-    shorter.looks[-1], shorter.labels[-1] = n, STOP
-    return shorter
-
-
-def some_looks(boundary: Boundary, rows: Ints) -> Boundary:
-    """A copy with only these rows."""
-    looks, cuts, labels = boundary.looks[rows], boundary.cuts[rows], boundary.labels[rows]
-    if isinstance(boundary, TableBoundary):
-        return TableBoundary(looks, cuts, labels, boundary.scales)
-    return Boundary(looks, cuts, labels)
+def watching(planned: Trial, statistic: Statistic) -> Trial:
+    trial = copy.copy(planned)
+    trial.statistic = statistic
+    return trial
 
 
 def is_by_look(threshold: Threshold) -> bool:
@@ -92,7 +77,8 @@ def analysis_at(as_planned: Analysis, n: int, last: bool) -> Analysis | None:
     planned, _, threshold = as_planned
     if n == planned.looks[-1] or (n in planned.looks and not last):
         return as_planned
-    looks = looks_ending_at(planned.looks, n) if last else np.union1d(planned.looks, n)
+    interim = planned.looks[:-1]
+    looks = np.union1d(interim[interim < n] if last else planned.looks, n)
     trial = with_looks(planned, looks)
     if isinstance(threshold, AlphaRule):
         budget = _respent(threshold, planned.looks, looks, last)

@@ -248,4 +248,7 @@ def _shared(judgements: list[Judgement], name: str) -> Any:
 
 def _path(evidence: Evidence) -> EvidencePath:
     steps = np.unique(np.linspace(0, evidence.n - 1, MOST_PATH_POINTS).round().astype(np.int64))
-    return EvidencePath(evidence.sizes[steps], evidence.log_lrs(steps))
+    sizes, log_lrs = evidence.sizes[steps], np.zeros(len(steps))
+    ready = sizes >= evidence.first_size  # the ratio is 1 until there is a statistic
+    log_lrs[ready] = evidence.log_lrs(steps[ready])
+    return EvidencePath(sizes, log_lrs)

@@ -23,7 +23,11 @@ class Readers:
         if not evidence.no_ratio:
             self._log_factor = evidence.log_lr
             if not belief.follows_ratio:
-                self._log_factor = float(belief.log_factor(evidence.totals())[0])
+                self._log_factor = float(
+                    belief.log_factor(
+                        evidence.statistic.totals(evidence.statistics[-1:], evidence.sizes[-1:])
+                    )[0]
+                )
             self.posterior = float(posterior(belief.prior, self._log_factor))
         self._shows_an_effect = shows_an_effect
 

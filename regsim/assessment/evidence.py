@@ -1,4 +1,4 @@
-"""What the data say, whatever the design: the ratio, the nominal p-value and the estimate."""
+"""What the data say: the ratio, the p-values and the estimate, with a class for each kind."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,9 +11,12 @@ from regsim.assessment.findings import Estimate, NoRatio
 from regsim.assessment.samples import MISS
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.beliefs import Hypotheses
-from regsim.trials.boundary import Boundary
-from regsim.trials.statistics.scores import Scores
+from regsim.trials.boundary import Boundary, Region
+from regsim.trials.kernels.scores import tilted
+from regsim.trials.stagewise import StagewiseOrdering
+from regsim.trials.statistics.scores import Scores, within_reach
 from regsim.trials.statistics.statistic import Statistic
+from regsim.trials.trial import Trial
 
 FARTHEST_Z = 37.0  # whose tail is near the smallest float
 
@@ -47,19 +50,11 @@ class Evidence(ABC):
             self.statistic = self.statistic.against(hypotheses.weighted)
 
     def log_lrs(self, steps: Ints) -> Floats:
-        """The log ratio at these steps. It is 0 until there is a statistic."""
-        values, ready = np.zeros(len(steps)), self.sizes[steps] >= self.first_size
-        values[ready] = self.statistic.log_lr(
-            self.statistics[steps[ready]], self.sizes[steps[ready]]
-        )
-        return values
+        return self.statistic.log_lr(self.statistics[steps], self.sizes[steps])
 
     @cached_property
     def log_lr(self) -> float | None:
-        return float(self.statistic.log_lr(self.statistics[-1:], self.sizes[-1:])[0])
-
-    def totals(self) -> Floats:
-        return self.statistic.totals(self.statistics[-1:], self.sizes[-1:])
+        return float(self.log_lrs(np.array([-1]))[0])
 
     def updated(self, effects: Floats, chances: Floats) -> Floats:
         """The chances of these effects after the data."""
@@ -91,6 +86,28 @@ class Evidence(ABC):
             return True
         return all(direction * (end - self.no_difference) < 0 for end in self.estimate.interval)
 
+    # The rest is for one trial under a design.
+
+    def p_to_win(self, trial: Trial, region: Region, look: int) -> float:
+        """The one-sided nominal p-value of the least result that wins at a look; 0 if none does."""
+        least = trial.least_winning(region)[[look]]
+        if least[0] == math.inf:
+            return 0.0
+        return float(trial.statistic.nominal_p(least, trial.looks[[look]])[0])
+
+    def for_quoting(self, trial: Trial) -> Trial:
+        """The trial by which to turn a threshold into a ratio at each look."""
+        return trial
+
+    def p_stagewise(self, trial: Trial, boundary: Boundary, sides: int) -> float:
+        look, ordering = boundary.looks.searchsorted([self.n]), StagewiseOrdering(trial, boundary)
+        return float(ordering.p_values(look, self.statistics[-1:], sides)[0])
+
+    def later_wins(self, trial: Trial, rest: Boundary, effects: Floats) -> Floats:
+        """For each effect, the chance of a win at the looks that are still to come."""
+        rest = rest.after(self.statistics[-1])._replace(looks=rest.looks - self.n)
+        return np.array([self.statistic.crossings(rest, each).approving.sum() for each in effects])
+
 
 class NearlyNormal(Evidence):
     """Evidence whose test is a z test, or can stand in for one at the same nominal levels."""
@@ -99,6 +116,14 @@ class NearlyNormal(Evidence):
     """That normal statistic: it gives the information, and each effect's drift."""
     is_normal = True
     """Whether nothing is lost by taking the test as normal."""
+
+    @property
+    def information(self) -> float:
+        return float(self.scores.scale.information(self.sizes[-1:])[0])
+
+    @property
+    def score(self) -> float:
+        return self.z * math.sqrt(self.information)
 
     @property
     def z(self) -> float:
@@ -114,6 +139,18 @@ class NearlyNormal(Evidence):
             return boundary._replace(cuts=self.scores.reported(boundary.cuts, looks))
         distance = -scipy.special.ndtri(self.statistic.nominal_p(abs(boundary.cuts), looks))
         return boundary._replace(cuts=np.copysign(distance, boundary.cuts))
+
+    def on_scores(self, boundary: Boundary) -> tuple[Floats, Boundary]:
+        """The information at each look, and the boundary on the normal score."""
+        information = within_reach(self.scores.scale.information(boundary.looks))
+        in_z = self.boundary_in_z(boundary)
+        return information, in_z._replace(cuts=in_z.cuts * np.sqrt(information)[:, None])
+
+    def later_wins(self, trial: Trial, rest: Boundary, effects: Floats) -> Floats:
+        information, rest = self.on_scores(rest)
+        _, cuts, labels = rest.after(self.score)
+        drifts = self.scores.drift(effects)
+        return tilted(information - self.information, cuts, labels, drifts)[1].sum(axis=1)
 
     @abstractmethod
     def moved(self, errors: float) -> float:

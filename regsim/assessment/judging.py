@@ -1,6 +1,5 @@
 """The same data before each regulator and design: is the drug approved, and on what p-value?"""
 
-import copy
 import math
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +11,6 @@ from regsim.assessment.analyses import Analysis, analysis_at, is_by_look
 from regsim.assessment.evidence import Evidence
 from regsim.assessment.findings import EvidencePath, Judgement, Remark
 from regsim.assessment.observed import NoRatioError
-from regsim.assessment.of_counts import OfEvents
 from regsim.assessment.setting import Case
 from regsim.assessment.stopping import add_stop, planned_boundary
 from regsim.errors import naming
@@ -21,7 +19,6 @@ from regsim.trials.boundary import Region
 from regsim.trials.designs import Design, Fixed
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
-from regsim.trials.statistics.tables import Tables
 from regsim.trials.thresholds import Posterior, PValue, Ratio, as_threshold
 from regsim.trials.trial import Trial
 
@@ -159,7 +156,7 @@ class Judge:
             found.remarks.append(Remark("worse side"))
         if is_test:
             found.p = evidence.p_nominal(found.sides)
-            found.p_needed = _p_needed(analysis, int(look[0]), found.sides)
+            found.p_needed = _p_needed(analysis, evidence, int(look[0]), found.sides)
         if len(trial.looks) > len(plan.looks) and threshold.error_rate_key == "alpha":
             found.remarks.append(Remark("extra look", evidence.n))
         if not isinstance(found.threshold, float):
@@ -187,26 +184,18 @@ def _possible_sizes(design: Design | None, n: int) -> list[Design | None]:
     return [design.chosen(size) for size in design.sizes if size >= min(n, design.size)]
 
 
-def _p_needed(analysis: Analysis, look: int, sides: int) -> float:
+def _p_needed(analysis: Analysis, evidence: Evidence, look: int, sides: int) -> float:
     trial, region, threshold = analysis
-    statistic, here = trial.statistic, slice(look, look + 1)
     if isinstance(threshold, PValue):
         p = threshold.entries(trial)[look]
         return float(p) if p < math.inf else 0.0
-    if isinstance(statistic, Tables):
-        return sides * math.erfc(statistic.critical(trial.looks, region)[look] / math.sqrt(2)) / 2
-    least = trial.least_winning(region)[here]
-    if least[0] == math.inf:
-        return 0.0
-    return min(sides * float(statistic.nominal_p(least, trial.looks[here])[0]), 1.0)
+    return min(sides * evidence.p_to_win(trial, region, look), 1.0)
 
 
 def _log_ratios_needed(analysis: Analysis, evidence: Evidence) -> EvidencePath:
     trial, region, threshold = analysis
-    if isinstance(evidence, OfEvents):
-        trial = copy.copy(trial)
-        trial.statistic = evidence.at_observed_control_rate()
-    step = -(-len(trial.looks) // MOST_LOOKS_KEPT)
+    step = math.ceil(len(trial.looks) / MOST_LOOKS_KEPT)
     kept = np.arange(len(trial.looks))[::-step][::-1]
     with np.errstate(divide="ignore"):
-        return EvidencePath(trial.looks[kept], np.log(threshold.ratios(trial, region)[kept]))
+        ratios = threshold.ratios(evidence.for_quoting(trial), region)
+        return EvidencePath(trial.looks[kept], np.log(ratios[kept]))

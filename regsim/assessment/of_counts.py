@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
+from regsim.assessment.analyses import watching
 from regsim.assessment.evidence import Evidence, NearlyNormal
 from regsim.assessment.findings import Estimate
 from regsim.assessment.observed import Accrued, ObservedScale
@@ -15,9 +16,13 @@ from regsim.assessment.samples import MISS, Samples
 from regsim.assessment.tables import CommonOddsRatio
 from regsim.trials.arms import fewest_for_both_arms
 from regsim.trials.arrays import Floats, Ints
-from regsim.trials.boundary import Boundary
-from regsim.trials.endpoints import Binary, Rates, Survival
+from regsim.trials.boundary import Boundary, Region
+from regsim.trials.designs import Design
+from regsim.trials.endpoints import Binary, Endpoint, Rates, Survival
+from regsim.trials.stagewise import StagewiseOrdering
+from regsim.trials.statistics.statistic import Statistic
 from regsim.trials.statistics.tables import Tables
+from regsim.trials.trial import Trial
 
 
 class OfSuccesses(Evidence):
@@ -52,6 +57,11 @@ def as_odds_ratios(endpoint: Rates) -> Survival:
 
     alternative = endpoint.statistic().alternative
     return Survival(null=odds_ratio(endpoint.null), alternative=odds_ratio(alternative))
+
+
+def is_counted_exactly(endpoint: Endpoint, design: Design) -> bool:
+    """For two arms on counts: whether `design` would count every table of this trial."""
+    return endpoint.statistic_for(design.schedule()).has_ties
 
 
 def _exact_estimate(odds_ratio: CommonOddsRatio, method: str) -> Estimate:
@@ -101,7 +111,39 @@ class OfEvents(NearlyNormal):
     def estimate(self) -> Estimate:
         return _exact_estimate(CommonOddsRatio(self._whole), "exact, given the margins")
 
-    def nulls(self) -> list[Tables]:
+    def p_to_win(self, trial: Trial, region: Region, look: int) -> float:
+        return float(scipy.special.ndtr(-self.statistic.critical(trial.looks, region)[look]))
+
+    def for_quoting(self, trial: Trial) -> Trial:
+        """The least table that wins is sought among those with the control rate that was seen."""
+        statistic = copy.copy(self.statistic)
+        statistic.control = float(self._whole.total[1, 0] / self._whole.n[1, 0])
+        return watching(trial, statistic)
+
+    def p_stagewise(self, trial: Trial, boundary: Boundary, sides: int) -> float:
+        nominal, table = self.p_nominal(sides), self.statistics[-1]
+        boundary = boundary.ending_at(self.n)  # later looks would only add tables to count
+        if len(boundary.looks) == 1:
+            return nominal
+
+        def stagewise(statistic: Statistic, rule: Boundary, value: float) -> float:
+            ordering = StagewiseOrdering(watching(trial, statistic), rule)
+            last = np.array([len(rule.looks) - 1])
+            return float(ordering.p_values(last, np.array([value]), sides)[0])
+
+        if not is_counted_exactly(trial.endpoint, trial.design):
+            return stagewise(self.scores, self.on_scores(boundary)[1], self.score)
+
+        def at_control_rate(tables: Tables) -> float:
+            # An exact test's p-value exceeds the chance of such a table. Looking early must not be
+            # a way to shed that excess, so it is kept.
+            excess = max(nominal - stagewise(tables, boundary.at(np.array([-1])), table), 0)
+            return min(stagewise(tables, boundary, table) + excess, 1.0)
+
+        # The control rate that was planned for may be far off.
+        return max(map(at_control_rate, self._nulls()))
+
+    def _nulls(self) -> list[Tables]:
         """The statistic at the planned control rate, and at the one that the data suggest."""
         planned, fitted = self.statistic, copy.copy(self.statistic)
         rate = (self._whole.total.sum() + 0.5) / (self.n + 1)  # never 0 or 1
@@ -116,14 +158,15 @@ class OfEvents(NearlyNormal):
             return [planned, fitted]
         return [planned]
 
-    def at_observed_control_rate(self) -> Tables:
-        """For finding the least table that wins, among those with such controls."""
-        statistic = copy.copy(self.statistic)
-        statistic.control = float(self._whole.total[1, 0] / self._whole.n[1, 0])
-        return statistic
+    def later_wins(self, trial: Trial, rest: Boundary, effects: Floats) -> Floats:
+        if not is_counted_exactly(trial.endpoint, trial.design):
+            return super().later_wins(trial, rest, effects)
+        table = self.statistics[-1]
+        later = (self.statistic.crossings_from(rest, each, table, self.n) for each in effects)
+        return np.array([each.approving.sum() for each in later])
 
     def boundary_in_z(self, boundary: Boundary) -> Boundary:
-        return self.statistic.boundary_in_z(boundary) if boundary.cuts.size else boundary
+        return self.statistic.boundary_in_z(boundary)
 
     def moved(self, errors: float) -> float:
         value, (low, high) = self.estimate.value, self.estimate.interval
@@ -157,13 +200,6 @@ class OfTables(Evidence):
 
     def log_lrs(self, steps: Ints) -> Floats:
         return self._log_lrs[steps]
-
-    @cached_property
-    def log_lr(self) -> float:
-        return float(self._log_lrs[-1])
-
-    def totals(self) -> Floats:
-        return self._log_lrs[None, -1:]
 
     def tail(self, side: int) -> float:
         return self._odds_ratio.tail(side * self.statistic.direction, self.null)

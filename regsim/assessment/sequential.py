@@ -7,38 +7,20 @@ from functools import cache
 import numpy as np
 import scipy
 
-from regsim.assessment.analyses import some_looks
 from regsim.assessment.evidence import Evidence, NearlyNormal
 from regsim.assessment.findings import Estimate
-from regsim.assessment.of_counts import OfEvents
 from regsim.assessment.samples import MISS
 from regsim.trials.arrays import Floats
 from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary
-from regsim.trials.designs import Design
-from regsim.trials.endpoints import Endpoint
 from regsim.trials.kernels import scores
 from regsim.trials.priors import Prior
 from regsim.trials.statistics.contrast import Contrast
-from regsim.trials.statistics.scores import within_reach
-from regsim.trials.statistics.statistic import NO_PROBES
-from regsim.trials.statistics.tables import Tables
 from regsim.trials.trial import Trial
 
 METHOD = "median-unbiased, by stage-wise ordering"
-
-
-def in_scores(evidence: NearlyNormal, boundary: Boundary) -> tuple[Floats, Boundary, float]:
-    """The information at each look, the boundary on the normal score, and the score so far."""
-    information = within_reach(evidence.scores.scale.information(boundary.looks))
-    in_z = evidence.boundary_in_z(boundary)
-    so_far = evidence.scores.scale.information(evidence.sizes[-1:])[0]
-    on_scores = in_z._replace(cuts=in_z.cuts * np.sqrt(information)[:, None])
-    return information, on_scores, evidence.z * math.sqrt(so_far)
-
-
-def is_counted_exactly(endpoint: Endpoint, design: Design) -> bool:
-    """For two arms on counts: whether `design` would count every table of this trial."""
-    return isinstance(endpoint.statistic_for(design.schedule()), Tables)
+WINDOW = 12  # standard errors
+_ANGLES = np.pi * (np.arange(50) + 0.5) / 50
+_POINTS, _WEIGHTS = WINDOW / 2 * np.cos(_ANGLES), (-1) ** np.arange(50) * np.sin(_ANGLES)
 
 
 def _approving_extremes(boundary: Boundary, look: int, least: float) -> Boundary:
@@ -51,6 +33,22 @@ def _approving_extremes(boundary: Boundary, look: int, least: float) -> Boundary
     below = goes_on.cumsum(axis=1) == 0
     labels[:look, : goes_on.shape[1]] = np.where(goes_on, CONTINUE, np.where(below, STOP, APPROVE))
     return Boundary(boundary.looks[: look + 1], cuts, labels)
+
+
+def _interpolated(tails: Callable[[Floats], Floats]) -> Callable[[float], float]:
+    """One pass over the looks gives the tails at many shifts, and they fix all those between.
+
+    A tail is as smooth as the normal distribution, so over a `WINDOW` the polynomial through
+    Chebyshev's points is good to 1e-12. This is its barycentric form.
+    """
+    around = cache(lambda centre: tails(centre + _POINTS))
+
+    def tail(shift: float) -> float:
+        centre = WINDOW * round(shift / WINDOW)
+        weights = _WEIGHTS / (shift - centre - _POINTS)
+        return float(weights @ around(centre) / weights.sum())
+
+    return tail
 
 
 def _solved(tail: Callable[[float], float], chance: float, farthest: float) -> float:
@@ -81,19 +79,17 @@ def adjusted_estimate(evidence: Evidence, boundary: Boundary) -> Estimate | None
     look = int(boundary.looks.searchsorted(evidence.n))
     if not isinstance(evidence, NearlyNormal):
         return _of_counts(evidence, boundary, look)
-    information, boundary, score = in_scores(evidence, boundary)
+    information, boundary = evidence.on_scores(boundary)
     if _stops_in_the_middle(boundary, look):
         return None
-    _, cuts, labels = _approving_extremes(boundary, look, score)
-    information = information[: look + 1]
-    drift, se = score / information[look], information[look] ** -0.5
+    _, cuts, labels = _approving_extremes(boundary, look, evidence.score)
+    drift, se = evidence.score / evidence.information, evidence.information**-0.5
 
-    def tail(shift: float) -> float:
-        _, approving, _ = scores.crossings(
-            information, cuts, labels, drift + shift * se, *NO_PROBES
-        )
-        return float(approving.sum())
+    def tails(shifts: Floats) -> Floats:
+        _, approving = scores.tilted(information[: look + 1], cuts, labels, drift + shifts * se)
+        return approving.sum(axis=1)
 
+    tail = _interpolated(tails)
     direction = evidence.statistic.direction
     shifts = [_solved(tail, chance, 1e6) for chance in (0.5, MISS, 1 - MISS)]
     value, *ends = (evidence.moved(direction * shift) for shift in shifts)
@@ -135,21 +131,9 @@ def _of_counts(evidence: Evidence, boundary: Boundary, look: int) -> Estimate | 
 
 def conditional_power(evidence: Evidence, trial: Trial, boundary: Boundary) -> float:
     """The chance of a win at any later look, under the alternative as the data have updated it."""
-    later, now = np.flatnonzero(boundary.looks > evidence.n), evidence.statistics[-1]
-    rest = some_looks(boundary, later)
-    if isinstance(evidence, OfEvents) and is_counted_exactly(trial.endpoint, trial.design):
-        tables = evidence.statistic
-        chances = tables.crossings_from(rest, tables.alternative, now, evidence.n)
-        return min(float(chances.approving.sum()), 1.0)
-    effects, weights = _alternative_now(evidence, trial, boundary)
-    if isinstance(evidence, NearlyNormal):
-        information, (_, cuts, labels), score = in_scores(evidence, rest)
-        to_come = information - evidence.scores.scale.information(evidence.sizes[-1:])
-        _, approving = scores.tilted(to_come, cuts - score, labels, evidence.scores.drift(effects))
-    else:
-        rest = rest.after(now)._replace(looks=rest.looks - evidence.n)
-        approving = np.array([evidence.statistic.crossings(rest, e).approving for e in effects])
-    return min(float(weights @ approving.sum(axis=1)), 1.0)
+    rest = boundary.at(np.flatnonzero(boundary.looks > evidence.n))
+    effects, chances = _alternative_now(evidence, trial, boundary)
+    return min(float(chances @ evidence.later_wins(trial, rest, effects)), 1.0)
 
 
 def _alternative_now(evidence: Evidence, trial: Trial, boundary: Boundary) -> tuple[Floats, Floats]:

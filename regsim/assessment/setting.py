@@ -126,8 +126,8 @@ class Setting:
         if isinstance(evidence, NearlyNormal):  # a published error may be smaller than n implies
             planned = self._scenario.endpoint.statistic()
             assert isinstance(planned, Scores)
-            held = evidence.scores.scale.information(evidence.sizes[-1:])[0]
-            patients = max(patients, 1000 * held / planned.scale.information(np.array([1000]))[0])
+            per_thousand = planned.scale.information(np.array([1000]))[0]
+            patients = max(patients, 1000 * evidence.information / per_thousand)
         return self._scenario.effects(int(min(16 * patients, 1e12)), evidence.estimate.value)
 
     def hypotheses(self, effects: Effects | None) -> Hypotheses:

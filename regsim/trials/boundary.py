@@ -74,6 +74,32 @@ class Boundary(NamedTuple):
         """The rule that a trial's own statistic meets, when a head start is added to it."""
         return self._replace(cuts=self.cuts - head_start)
 
+    def at(self, rows: Ints) -> "Boundary":
+        """A copy with only these looks."""
+        return Boundary(self.looks[rows], self.cuts[rows], self.labels[rows])
+
+    def ending_at(self, n: int) -> "Boundary":
+        """The same rule, for a trial whose last analysis is at `n`, before or after the plan's."""
+        moved = self.at(np.arange(self.looks[:-1].searchsorted(n) + 1))
+        moved.looks[-1], moved.labels[-1] = n, STOP
+        return moved
+
+    def place(self, look: Ints, statistic: Floats) -> Ints:
+        """Which of its look's labels each result has."""
+        return (statistic[:, None] >= self.cuts[look]).sum(axis=1)
+
+    def goes_on(self, look: Ints, statistic: Floats) -> Bools:
+        return self.labels[look, self.place(look, statistic)] == CONTINUE
+
+    def standing(self, look: Ints, statistic: Floats, direction: int) -> tuple[Bools, Floats]:
+        """Whether each stop is beyond the results that go on, and its order within its look.
+
+        Both are toward the better side (+1), or the worse (-1).
+        """
+        bottom, top = self.extent(CONTINUE)
+        beyond = statistic >= top[look] if direction > 0 else statistic < bottom[look]
+        return beyond, direction * statistic
+
     def extent(self, label: int) -> tuple[Floats, Floats]:
         """Per look, where the first interval with `label` starts and the last one ends."""
         return _extent(self.cuts, self.labels, label)

@@ -4,8 +4,7 @@ The ratio and the test order tables differently, so no one scale can hold all of
 Each cut therefore names its scale.
 """
 
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -13,8 +12,13 @@ from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats, Ints, Labels
 from regsim.trials.boundary import CONTINUE, Boundary, Region
 
-Measure = Callable[[int, Floats, Ints], Floats]
-"""From a scale, tables and their sizes, the place of each table on that scale."""
+
+class Scales(Protocol):
+    """The ways in which tables of `n` patients are measured."""
+
+    def measure(self, scale: int, statistic: Floats, n: Ints) -> Floats: ...
+
+    def z_toward(self, statistic: Floats, n: Ints, side: int) -> Floats: ...
 
 
 class TableRegion(Region):
@@ -22,24 +26,24 @@ class TableRegion(Region):
 
     scale: int
     looks: Ints
-    measure: Measure
+    tables: Scales
 
-    def __new__(cls, cuts: Region, scale: int, looks: Ints, measure: Measure) -> Self:
+    def __new__(cls, cuts: Region, scale: int, looks: Ints, tables: Scales) -> Self:
         region = super().__new__(cls, *cuts)
-        region.scale, region.looks, region.measure = scale, looks, measure
+        region.scale, region.looks, region.tables = scale, looks, tables
         return region
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TableRegion, (Region(*self), self.scale, self.looks, self.measure)
+        return TableRegion, (Region(*self), self.scale, self.looks, self.tables)
 
     def upper_part(self) -> "TableRegion":
-        return TableRegion(Region.above(self.upper), self.scale, self.looks, self.measure)
+        return TableRegion(Region.above(self.upper), self.scale, self.looks, self.tables)
 
     def holds(self, look: Ints, statistic: Floats) -> Bools:
-        return super().holds(look, self.measure(self.scale, statistic, self.looks[look]))
+        return super().holds(look, self.tables.measure(self.scale, statistic, self.looks[look]))
 
     def relabel(self, boundary: Boundary, table: Labels) -> "TableBoundary":
-        edged, upper = TableBoundary.of(boundary).with_edge(self.scale, self.upper)
+        edged, upper = TableBoundary.of(boundary, self.tables).with_edge(self.scale, self.upper)
         lower = None
         if self.lower.max() > -np.inf:
             edged, lower = edged.with_edge(self.scale, self.lower)
@@ -47,8 +51,7 @@ class TableRegion(Region):
         within = passed >> upper & 1
         if lower is not None:
             within |= ~passed >> lower & 1
-        labels = table[within, edged.labels]
-        return TableBoundary(edged.looks, edged.cuts, labels, edged.scales, edged.head_start)
+        return edged.with_arrays(edged.looks, edged.cuts, table[within, edged.labels])
 
 
 class TableBoundary(Boundary):
@@ -57,25 +60,25 @@ class TableBoundary(Boundary):
     Edge e is on the scale `scales[e]`, and a set of edges is a number with bit e set for each.
     """
 
-    scales: tuple[int, ...]
-    head_start: float
+    tables: Scales
+    scales: tuple[int, ...] = ()
+    head_start = 0.0
     """What is added to a table before it meets the edges."""
 
-    def __new__(
-        cls, looks: Ints, cuts: Floats, labels: Labels, scales: tuple[int, ...] = (),
-        head_start: float = 0.0,
-    ) -> Self:  # fmt: skip
-        boundary = super().__new__(cls, looks, cuts, labels)
-        boundary.scales, boundary.head_start = scales, head_start
-        return boundary
-
     @classmethod
-    def of(cls, boundary: Boundary) -> "TableBoundary":
+    def of(cls, boundary: Boundary, tables: Scales) -> "TableBoundary":
         if isinstance(boundary, TableBoundary):
             return boundary
         if boundary.cuts.size:
             raise InputError("design: on rates, it must stop within regions that the trial gives")
-        return cls(*boundary)
+        rule = cls(*boundary)
+        rule.tables = tables
+        return rule
+
+    def with_arrays(self, looks: Ints, cuts: Floats, labels: Labels) -> "TableBoundary":
+        rule = TableBoundary(looks, cuts, labels)
+        rule.tables, rule.scales, rule.head_start = self.tables, self.scales, self.head_start
+        return rule
 
     def with_edge(self, scale: int, cuts: Floats) -> tuple["TableBoundary", int]:
         """The same rule with an edge that so far changes nothing, and that edge's number."""
@@ -84,11 +87,33 @@ class TableBoundary(Boundary):
                 return self, edge
         wider = np.concatenate([self.cuts, cuts[:, None]], axis=1)
         labels = np.concatenate([self.labels, self.labels], axis=1)
-        scales = (*self.scales, scale)
-        return TableBoundary(self.looks, wider, labels, scales, self.head_start), len(self.scales)
+        rule = self.with_arrays(self.looks, wider, labels)
+        rule.scales += (scale,)
+        return rule, len(self.scales)
 
     def after(self, head_start: float) -> "TableBoundary":
-        return TableBoundary(*self, self.scales, self.head_start + head_start)
+        rule = self.with_arrays(*self)
+        rule.head_start += head_start
+        return rule
+
+    def at(self, rows: Ints) -> "TableBoundary":
+        return self.with_arrays(*super().at(rows))
+
+    def place(self, look: Ints, statistic: Floats) -> Ints:
+        passed = np.zeros(len(look), np.int64)
+        for edge, scale in enumerate(self.scales):
+            values = self.tables.measure(scale, statistic + self.head_start, self.looks[look])
+            passed[values >= self.cuts[look, edge]] |= 1 << edge
+        return passed
+
+    def standing(self, look: Ints, statistic: Floats, direction: int) -> tuple[Bools, Floats]:
+        """A stop is on the worse side if a better result would go on. The test gives the order."""
+        could_go_on, passed = self.labels == CONTINUE, np.arange(self.labels.shape[1])
+        for edge in range(len(self.scales)):
+            could_go_on = could_go_on | could_go_on[:, passed | 1 << edge]
+        too_weak = could_go_on[look, self.place(look, statistic)]
+        beyond = ~too_weak if direction > 0 else too_weak
+        return beyond, self.tables.z_toward(statistic, self.looks[look], direction)
 
     def on_one_scale(self, cuts: Floats) -> Boundary:
         """The plain boundary that results if every edge is given as a cut on the same scale."""
@@ -98,10 +123,3 @@ class TableBoundary(Boundary):
         labels = np.take_along_axis(self.labels, passed, axis=1)
         nowhere = Region.above(np.full(len(cuts), np.inf))  # overlaid to merge equal neighbours
         return Boundary(self.looks, np.sort(cuts).copy(), labels).stop_within(nowhere)
-
-    def too_weak(self) -> Bools:
-        """By [look][set of edges], whether a better result would have let the trial go on."""
-        goes_on, passed = self.labels == CONTINUE, np.arange(self.labels.shape[1])
-        for edge in range(len(self.scales)):
-            goes_on = goes_on | goes_on[:, passed | 1 << edge]
-        return goes_on

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from regsim.assessment.findings import Assessment, Judgement, NoRatio, Reason, Remark
-from regsim.assessment.sequential import is_counted_exactly
+from regsim.assessment.of_counts import is_counted_exactly
 from regsim.trials.endpoints import Normal, Rates
 from regsim.trials.thresholds import as_threshold
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 from scipy import integrate, stats
+from trials.oracles import assert_share
 
 import regsim as rs
 
@@ -86,6 +87,17 @@ def test_the_adjusted_mean_after_a_look_with_futility(z):
 
     tails = [as_extreme(mean) for mean in (adjusted.value, *adjusted.interval)]
     assert tails == approx([0.5, 0.025, 0.975], abs=1e-7)
+
+
+def test_a_stop_after_many_looks_agrees_with_simulated_trials():
+    design, trials = rs.Target(max_n=1000), 20_000
+    endpoint = NORMAL.but(alternative=0.1)
+    found = rs.assess({"n": 500, "mean": 0.111}, endpoint, design, 20)
+    means = 0.0, found.adjusted.value, *found.adjusted.interval
+    for mean, expected in zip(means, (found.p_design, 0.5, 0.025, 0.975), strict=True):
+        ends = rs.simulate(design, endpoint, 20, mean, trials)
+        as_extreme = (ends.n < 500) | ((ends.n == 500) & (ends.log_lr >= found.log_lr))
+        assert_share(np.asarray(as_extreme), expected)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import scipy
 from regsim.errors import InputError
 from regsim.trials.arms import two_arm_information
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
-from regsim.trials.boundary import CONTINUE, Boundary, Region
+from regsim.trials.boundary import Boundary, Region
 from regsim.trials.kernels import margins, tables
 from regsim.trials.kernels.margins import EXACT, LOG_RATIO, LOWER_TAIL, SCORE, UPPER_TAIL
 from regsim.trials.kernels.tables import SPAN
@@ -46,6 +46,8 @@ class Endings(NamedTuple):
     look: Ints
     statistic: Floats
     chance: Floats
+    unlisted: float
+    """At most this chance lies with results too rare to list."""
 
 
 class Tables(Statistic):
@@ -91,7 +93,7 @@ class Tables(Statistic):
         treated, control = self.arms(n)
         return treated - count, control - (total - count)
 
-    def _measure(self, scale: int, statistic: Floats, n: Ints) -> Floats:
+    def measure(self, scale: int, statistic: Floats, n: Ints) -> Floats:
         """Each table's place on a scale. Trials often end alike, so like tables share the work."""
         statistic, n = np.broadcast_arrays(statistic, n)
         values, known = np.full(statistic.shape, np.nan), np.isfinite(statistic)
@@ -103,7 +105,7 @@ class Tables(Statistic):
         return values
 
     def log_lr(self, statistic: Floats, n: Ints) -> Floats:
-        return self._measure(LOG_RATIO, statistic, n)
+        return self.measure(LOG_RATIO, statistic, n)
 
     def estimate(self, statistic: Floats, n: Ints) -> Floats:
         return self.events(statistic, n)[0] / self.arms(n)[0]
@@ -111,19 +113,19 @@ class Tables(Statistic):
     def z_toward(self, statistic: Floats, n: Ints, side: int) -> Floats:
         """The z of the one-sided p-value for benefit (+1), or for harm (-1)."""
         if self.test == "score":
-            return side * self._measure(SCORE, statistic, n)
+            return side * self.measure(SCORE, statistic, n)
         scale = UPPER_TAIL if side > 0 else LOWER_TAIL
-        return _in_z(UPPER_TAIL, side * self._measure(scale, statistic, n))
+        return _in_z(UPPER_TAIL, side * self.measure(scale, statistic, n))
 
     def reported(self, statistic: Floats, n: Ints) -> Floats:
         """The z of the smaller tail; 0 if both exceed a half, as an exact test's may."""
-        return _in_z(self._z_scale, self._measure(self._z_scale, statistic, n))
+        return _in_z(self._z_scale, self.measure(self._z_scale, statistic, n))
 
     def nominal_p(self, statistic: Floats, n: Ints, side: int = 1) -> Floats:
         return scipy.special.ndtr(-self.z_toward(statistic, n, side))
 
     def ratio_region(self, looks: Ints, log_ratio: Floats) -> Region:
-        return TableRegion(Region.above(log_ratio), LOG_RATIO, looks, self._measure)
+        return TableRegion(Region.above(log_ratio), LOG_RATIO, looks, self)
 
     def z_region(self, looks: Ints, z: Floats, sides: int) -> Region:
         if self._z_scale == EXACT:
@@ -138,7 +140,7 @@ class Tables(Statistic):
 
     def _test_region(self, looks: Ints, scale: int, cuts: Floats, sides: int) -> Region:
         region = Region.beyond(cuts - tie_margin(looks), sides)
-        return TableRegion(region, scale, looks, self._measure)
+        return TableRegion(region, scale, looks, self)
 
     def _information(self, looks: Ints) -> Floats:
         return within_reach(two_arm_information(*self.arms(looks)))
@@ -199,7 +201,7 @@ class Tables(Statistic):
         return Region(np.where(region.lower > -np.inf, -upper, -np.inf), upper)
 
     def boundary_in_z(self, boundary: Boundary) -> Boundary:
-        rule = TableBoundary.of(boundary)
+        rule = TableBoundary.of(boundary, self)
         edges = zip(rule.scales, rule.cuts.T, strict=True)
         return rule.on_one_scale(np.transpose([self._cut_in_z(rule.looks, *e) for e in edges]))
 
@@ -231,13 +233,13 @@ class Tables(Statistic):
 
     def endings(self, boundary: Boundary, truth: Effect) -> Endings:
         look, statistic, chance = self._follow(boundary, truth, listed=True)[2].T
-        return Endings(look.astype(np.int64), statistic, chance)
+        return Endings(look.astype(np.int64), statistic, chance, math.exp(-TAIL_DEPTH))
 
     def _follow(
         self, boundary: Boundary, truth: Effect, so_far: tuple[int, int, int, int] = (0, 0, 0, 0),
         listed: bool = False,
     ) -> tuple[Floats, Floats, Floats]:  # fmt: skip
-        rule, arms = TableBoundary.of(boundary), self.arms(boundary.looks)
+        rule, arms = TableBoundary.of(boundary, self), self.arms(boundary.looks)
         rates = self._favourable(truth), self._favourable(self.control)
         if boundary.looks[-1] > 5000:
             _check_work(tables.grid_sizes(*arms, rates, DEPTH))
@@ -246,27 +248,14 @@ class Tables(Statistic):
             self._hypotheses, rates, so_far, TAIL_DEPTH if listed else DEPTH, listed,
         )  # fmt: skip
 
-    def _edges_passed(self, rule: TableBoundary, look: Ints, statistic: Floats) -> Ints:
-        passed = np.zeros(len(look), np.int64)
-        for edge, scale in enumerate(rule.scales):
-            values = self._measure(scale, statistic + rule.head_start, rule.looks[look])
-            passed[values >= rule.cuts[look, edge]] |= 1 << edge
-        return passed
-
     def goes_on(self, boundary: Boundary, look: Ints, statistic: Floats) -> Bools:
-        rule = TableBoundary.of(boundary)
-        return rule.labels[look, self._edges_passed(rule, look, statistic)] == CONTINUE
-
-    def too_weak(self, boundary: Boundary, look: Ints, statistic: Floats) -> Bools:
-        """Whether a better result than each would have let the trial go on."""
-        rule = TableBoundary.of(boundary)
-        return rule.too_weak()[look, self._edges_passed(rule, look, statistic)]
+        return boundary.goes_on(look, statistic)
 
     def sample(
         self, boundary: Boundary, steps: Ints, keys: Keys, effects: Floats, head_starts: Floats,
         paths: Floats = NO_PATHS,
     ) -> Stops:  # fmt: skip
-        rule = TableBoundary.of(boundary)
+        rule = TableBoundary.of(boundary, self)
         look, statistic = tables.sample(
             *self.arms(rule.looks), np.array(rule.scales, np.int64), rule.cuts, rule.labels,
             head_starts + rule.head_start, self._hypotheses, keys, self._favourable(effects),
