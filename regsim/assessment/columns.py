@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regsim.assessment.files import NUMBER, tidy
+from regsim.assessment.files import NUMBER, places_of, tidy
 from regsim.assessment.samples import LARGEST_VALUE
 from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats
@@ -39,7 +39,7 @@ class Column:
     def __init__(
         self, table: pd.DataFrame, name: str, role: str, missing: Sequence[Any] = ()
     ) -> None:
-        places = [i for i, each in enumerate(table.columns) if tidy(each) == tidy(name)]
+        places = places_of(table.columns, [name])
         if not places:
             named = [each for each in table.columns if tidy(each)]
             raise InputError(f"{role}: there is no column {name!r}; found {_found(named)}")

@@ -5,16 +5,15 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import fastexcel
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pyreadstat
 
@@ -22,6 +21,7 @@ from regsim.assessment.examples import examples
 from regsim.assessment.samples import MOST_ROWS
 from regsim.errors import InputError, unknown
 from regsim.text import expanded, read_bytes, read_text
+from regsim.trials.arrays import Bools
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PACKAGES: dict[str, tuple[str, Any]] = {
@@ -34,8 +34,13 @@ PACKAGES: dict[str, tuple[str, Any]] = {
 }
 MOST_MEGABYTES = 500
 HEADER_WITHIN = 50  # rows from the top
+MOST_SPARE_CELLS = 100  # empty ones, beyond the header's last
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 TEXT = pd.StringDtype("pyarrow")
+STRAY_QUOTE = (
+    'row {} has a quotation mark (") that takes the data after it for one cell; remove the mark, '
+    "or if it is one note, its line breaks"
+)
 
 
 def tidy(label: Any) -> str:
@@ -49,6 +54,20 @@ def text_of(cells: Any) -> Any:
     if cells.dtype == object:
         cells = cells.map(str, na_action="ignore")
     return cells.astype(TEXT).fillna("").str.strip()
+
+
+def places_of(names: Iterable[Any], wanted: Iterable[str]) -> list[int]:
+    tidied = set(map(tidy, wanted))
+    return [place for place, name in enumerate(names) if tidy(name) in tidied]
+
+
+def filled_rows(table: pd.DataFrame) -> Bools:
+    filled = np.zeros(len(table), bool)
+    for _, cells in table.items():
+        if filled.all():
+            break
+        filled |= (text_of(cells) != "").to_numpy(bool)
+    return filled
 
 
 def read_table(file: str | PathLike[str], wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
@@ -80,71 +99,72 @@ def _numbered(table: pd.DataFrame, first: int) -> pd.DataFrame:
     return table.set_axis(pd.RangeIndex(first, first + len(table)))
 
 
-def _header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, tuple[int, int]]:
-    """The first row that names the most wanted columns and has the most cells, and those counts."""
-    names = [[tidy(cell) for cell in row if tidy(cell)] for row in rows]
-    found = [sum(tidy(name) in row for name in wanted) for row in names]
-    # A row that names nothing wanted is a header only if it is wider than a title.
-    scores = [
-        (hits, len(row) if hits else min(len(row), 2))
-        for hits, row in zip(found, names, strict=True)
-    ]
-    return (scores.index(max(scores)), max(scores)) if scores else (0, (0, 0))
+class _Header(NamedTuple):
+    row: int
+    """From 0."""
+    names: list[str]
+    fit: tuple[int, int]
+    """How many wanted columns it names, and how many cells it fills."""
+
+
+def _header(rows: Iterable[list[str]], wanted: Sequence[str]) -> _Header:
+    """The first row that fits best."""
+    best = _Header(0, [], (0, -1))
+    for row, names in enumerate(islice(rows, HEADER_WITHIN)):
+        filled = [name for name in map(tidy, names) if name]
+        hits = sum(tidy(name) in filled for name in wanted)
+        # A row that names nothing wanted is a header only if it is wider than a title.
+        if (fit := (hits, len(filled) if hits else min(len(filled), 2))) > best.fit:
+            best = _Header(row, names, fit)
+    return best
+
+
+def _below(cells: pd.DataFrame, header: int, names: list[str]) -> pd.DataFrame:
+    return _numbered(cells.iloc[header + 1 :, : len(names)].set_axis(names, axis=1), header + 2)
+
+
+def _split(content: bytes, separator: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", errors="replace")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
-    text = read_text(path, MOST_MEGABYTES)
-    if not text or text.isspace():
+    content = read_text(path, MOST_MEGABYTES).replace("\r\n", "\n").replace("\r", "\n").encode()
+    if not content.strip():
         raise InputError(f"{path} is empty")
-
-    def fit(mark: str) -> tuple[int, int]:
-        return _header(islice(_split(text[:100_000], mark), HEADER_WITHIN), wanted)[1]
-
     # The separator sets the wanted names apart. A lone column has none, so tab is first.
-    separator = max("\t;,|", key=fit)
-    rows = _split(text, separator)
-    top = list(islice(rows, HEADER_WITHIN))
-    header = _header(top, wanted)[0]
-    names, first = top[header], header + 2
-    table = _collected(chain(top[header + 1 :], rows), len(names), first, separator)
-    table = _numbered(table, first).set_axis(names, axis=1)
-    if '"' in text:
+    headers = {mark: _header(_split(content[:100_000], mark), wanted) for mark in "\t;,|"}
+    separator = max(headers, key=lambda mark: headers[mark].fit)
+    header = headers[separator].row
+    try:
+        names = next(islice(_split(content, separator), header, None))  # whole, however wide
+        cells = _cells(content, separator, len(names))
+    except (csv.Error, pd.errors.ParserError) as error:
+        cause = str(error).rpartition("C error: ")[2].strip()
+        if unclosed := re.fullmatch(r"EOF inside string starting at row (\d+)", cause):
+            raise InputError(STRAY_QUOTE.format(int(unclosed[1]) + 1)) from None
+        raise InputError(f"cannot read {path} as CSV: {cause}") from None
+    table = _below(cells, header, names)
+    if (too_long := filled_rows(cells.iloc[header + 1 :, len(names) :])).any():
+        raise InputError(
+            f"row {table.index[too_long][0]} has more cells than the header; is there an unquoted "
+            f"{separator!r} within a value?"
+        )
+    if b'"' in content:
         _refuse_stray_quotes(table, wanted, separator)
     table.attrs["decimal_comma"] = separator == ";"
     return table
 
 
-def _split(text: str, separator: str) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
-    done = 0
-    try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            done += 1
-            yield row
-    except csv.Error:
-        raise InputError(
-            f"row {done + 1} has a cell of over {csv.field_size_limit():,} characters; is a "
-            "quotation mark left open?"
-        ) from None
-
-
-def _collected(rows: Iterator[list[str]], width: int, first: int, separator: str) -> pd.DataFrame:
-    """Rows as `width` columns of text. A few at a time, as Python's strings take much memory."""
-    parts: list[list[pa.Array]] = [[] for _ in range(width)]
-    while some := list(islice(rows, 500)):
-        if max(map(len, some)) > width:
-            for number, row in enumerate(some, first):
-                if "".join(row[width:]).strip():
-                    raise InputError(
-                        f"row {number} has more cells than the header; is there an unquoted "
-                        f"{separator!r} within a value?"
-                    )
-        some[0] += [""] * (width - len(some[0]))
-        for part, cells in zip(parts, zip_longest(*some, fillvalue=""), strict=False):
-            part.append(pa.array(cells, pa.large_string()))
-        first += len(some)
-    columns = (pa.chunked_array(part, pa.large_string()).combine_chunks() for part in parts)
-    return pd.DataFrame({i: pd.array(column, dtype=TEXT) for i, column in enumerate(columns)})
+def _cells(content: bytes, separator: str, named: int) -> pd.DataFrame:
+    """Every row as text. pandas pads short rows, but has to be told how long the longest is."""
+    lengths = [line.count(ord(separator)) + 1 for line in io.BytesIO(content)]
+    # A quoted note may hold any number of separators, so its line's length is not taken on trust.
+    width = max(named, lengths[0], min(max(lengths), named + MOST_SPARE_CELLS))
+    return pd.read_csv(
+        io.BytesIO(content), sep=separator, names=range(width), index_col=False, na_filter=False,
+        dtype=pd.ArrowDtype(pa.string()), skip_blank_lines=False, skipinitialspace=True,
+    )  # fmt: skip
 
 
 def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: str) -> None:
@@ -152,7 +172,7 @@ def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: 
 
     A note may rightly run over several lines, so the sign is a cell that holds data.
     """
-    used = [i for i, name in enumerate(table.columns) if tidy(name) in map(tidy, wanted)]
+    used = places_of(table.columns, wanted)
     if not used:
         return
     labels = {tidy(label) for i in used for label in table.iloc[:1000, i].unique()} - {""}
@@ -163,25 +183,22 @@ def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: 
         pieces = map(tidy, cell.replace("\n", separator).split(separator))
         return any(p in labels or re.fullmatch(NUMBER, p.replace(",", ".")) for p in pieces)
 
-    for _, cells in table.items():
-        several_lines = cells[cells.str.contains("\n", regex=False)]
-        stray = [row for row, cell in several_lines.items() if holds_data(cell)]
-        stray += list(cells.index[cells.str.startswith(separator) & cells.str.endswith(separator)])
-        if stray:
-            raise InputError(
-                f'row {stray[0]} has a quotation mark (") that takes the data after it for one '
-                "cell; remove the mark, or if it is one note, its line breaks"
-            )
+    cells = pd.concat([column for _, column in table.items()])
+    several_lines = cells[cells.str.contains("\n", regex=False)]
+    opened = cells[cells.str.startswith(separator)]
+    stray = [row for row, cell in several_lines.items() if holds_data(cell)]
+    stray += list(opened.index[opened.str.endswith(separator)])
+    if stray:
+        raise InputError(STRAY_QUOTE.format(stray[0]))
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
-    content = read_bytes(path, MOST_MEGABYTES)
     try:
-        book = fastexcel.read_excel(content)
+        book = fastexcel.read_excel(read_bytes(path, MOST_MEGABYTES))
         titles = [each for each in book.sheet_names if name is None or tidy(each) == tidy(name)]
         if not titles:
             raise unknown("sheet", name, book.sheet_names)
-        sheets = {title: _cells(book, title) for title in titles}
+        sheets = {title: _sheet(book, title, "string").astype(TEXT).fillna("") for title in titles}
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"cannot read {path} as a workbook: {cause}") from None
@@ -189,29 +206,24 @@ def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.Da
         title: _header(cells.head(HEADER_WITHIN).to_numpy().tolist(), wanted)
         for title, cells in sheets.items()
     }
-    fitting = [title for title, (_, (hits, _)) in headers.items() if hits == len(wanted)]
+    fitting = [title for title in titles if headers[title].fit[0] == len(wanted)]
     if len(fitting) > 1:
         raise InputError(f"sheet: {', '.join(fitting)} all have these columns; choose with --sheet")
-    title = max(titles, key=lambda each: headers[each][1])
-    cells, header = sheets[title], headers[title][0]
+    title = max(titles, key=lambda each: headers[each].fit)
+    cells, header = sheets[title], headers[title]
     if cells.empty:
         raise InputError(f"{path} is empty")
-    table = cells.iloc[header + 1 :].set_axis(cells.iloc[header].tolist(), axis=1)
-    return _numbered(table, header + 2)
+    # fastexcel's text has nine decimals at most, so the rest are put back where they are used.
+    numbers = _sheet(book, title, "float")
+    for place in places_of(header.names, wanted):
+        exact = numbers.iloc[:, place].clip(-1e15, 1e15).dropna()
+        finer = exact[exact.round(9) != exact]
+        cells.iloc[finer.index, place] = finer.astype(str)
+    return _below(cells, header.row, header.names)
 
 
-def _cells(book: fastexcel.ExcelReader, title: str) -> pd.DataFrame:
-    """A sheet as text. fastexcel's text has nine decimals at most, so the rest are put back."""
-    texts, numbers = (
-        book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind).to_arrow().columns
-        for kind in ("string", "float")
-    )
-    cells = {}
-    for place, (text, number) in enumerate(zip(texts, numbers, strict=True)):
-        exact = np.nan_to_num(number.to_numpy(zero_copy_only=False)).clip(-1e15, 1e15)
-        whole = pc.if_else(exact.round(9) != exact, pc.cast(number, pa.string()), text)
-        cells[place] = pd.array(pc.fill_null(whole, ""), dtype=TEXT)
-    return pd.DataFrame(cells)
+def _sheet(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> pd.DataFrame:
+    return book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind).to_pandas()
 
 
 def _from_package(path: Path) -> pd.DataFrame:

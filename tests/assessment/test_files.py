@@ -243,6 +243,23 @@ def test_a_stray_quotation_mark_swallows_no_patient(saved, text):
         rs.assess(saved(text), outcome="x")
 
 
+def test_a_header_of_any_width(saved):
+    genes = ",".join(f"expression of gene {i} in the first biopsy" for i in range(3000))
+    found = rs.assess(saved(f"x,{genes},y\n1{',' * 3001}5\n4{',' * 3001}7\n"), paired=["y", "x"])
+    assert found.arms == [{"n": 2, "mean": 3.5}]
+
+
+def test_a_title_wider_than_the_table_shifts_no_column(saved):
+    check_is_the_trial(saved("Our trial" + "," * 300 + "\n" + TRIAL))
+
+
+def test_a_table_away_from_the_corner_of_its_sheet_keeps_its_digits(workbook):
+    file = workbook(
+        Data=[[], [None, None, "id", "x"], [None, None, 1, 1e-12], [None, None, 2, 1e-10]]
+    )
+    assert rs.assess(file, outcome="x").estimate.value == pytest.approx(5.05e-11, rel=1e-12, abs=0)
+
+
 def test_a_workbook_keeps_every_digit_and_survives_odd_cells(tmp_path):
     book = openpyxl.Workbook()
     for row in [["x", "when"], [1.23456789e-11, 4412345678901], [3e-11, 1e308]]:
