@@ -1,6 +1,7 @@
 """`assess`: what each reader and regulator would make of real data."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,16 @@ import numpy as np
 
 from regsim.assessment.convincing import Readers
 from regsim.assessment.evidence import Evidence
-from regsim.assessment.findings import Assessment, Direction, EvidencePath, Judgement, Names
+from regsim.assessment.findings import Assessment, Direction, EvidencePath, Judgement, Series
 from regsim.assessment.judging import Judge
 from regsim.assessment.of_counts import OfEvents, OfSuccesses, OfTables, as_odds_ratios
 from regsim.assessment.of_means import OfEstimates, OfMeans
 from regsim.assessment.published import Estimates, Published
+from regsim.assessment.reading import Reading
 from regsim.assessment.samples import Samples, Summary
-from regsim.assessment.series import series_of
 from regsim.assessment.setting import Setting
 from regsim.assessment.shrinkage import shrunken_estimate
 from regsim.errors import InputError
-from regsim.scenario.effects import Effects
-from regsim.scenario.files import ScenarioLike
 from regsim.trials.beliefs import Belief
 from regsim.trials.endpoints import Binary, Endpoint, Normal, Rates, Survival
 
@@ -30,50 +29,19 @@ DIRECTIONS: dict[int, Direction] = {1: "higher", -1: "lower"}
 Data = Samples | Estimates
 
 
-def assess(
-    data: Any,
-    endpoint: Any = None,
-    design: Any = None,
-    threshold: Any = None,
-    *,
-    scenario: ScenarioLike | None = None,
-    stakes: Mapping[str, Any] | None = None,
-    better: str | None = None,
-    final: bool = False,
-    outcome: str | None = None,
-    event: Any = None,
-    arm: str | None = None,
-    treated: Any = None,
-    control: Any = None,
-    paired: Sequence[str] | None = None,
-    counts: Sequence[str] | None = None,
-    estimates: Sequence[str] | None = None,
-    sheet: str | None = None,
-    missing: Any = None,
-    in_order: bool = False,
-) -> Assessment:
-    """Assess a summary, a DataFrame, or a CSV, Excel, SAS, Stata, SPSS or Parquet file.
-
-    A summary is {n, successes} or {n, mean, sd}, with pairs (treated first) for two arms; or a
-    published {n, estimate, se} or {n, estimate, interval}. A table has a row for each patient, read
-    by `outcome` and `arm` or by `paired`; or a row for each trial, read by `counts` or `estimates`.
-    `missing` lists the codes that stand for no value. `better` says which side is good, and `final`
-    that these data are the design's last analysis. `scenario` supplies whatever else is not given.
-    """
-    setting = Setting(endpoint, design, threshold, scenario, stakes, better)
-    layout = {"outcome": outcome, "event": event, "arm": arm, "treated": treated}
-    layout |= {"control": control, "paired": paired, "counts": counts, "estimates": estimates}
-    layout |= {"sheet": sheet, "missing": missing, "in_order": in_order or None}
-    read, left_out, names, is_series = _read(data, layout, setting)
-    if is_series and design is not None:
+def assessed(source: Any, layout: dict[str, Any], setting: Setting, final: bool) -> Assessment:
+    """`layout` says which columns of a table hold what."""
+    reading = _read(source, layout, setting)
+    data, is_series = reading.data, reading.is_series
+    if is_series and setting.design is not None:
         raise InputError("design: a series has no one design; assess its trials one by one")
 
-    endpoint = setting.endpoint(read)
+    endpoint = setting.endpoint(data)
     knows_side = setting.knows_side(endpoint)
     if not knows_side:
         endpoint = endpoint.but(better="either")
     either = endpoint.better == "either"
-    evidence = _evidence(endpoint, read, setting, is_series)
+    evidence = _evidence(endpoint, data, setting, is_series)
     effects = setting.effects(evidence)
     hypotheses = setting.hypotheses(effects)
     evidence.weigh(hypotheses)
@@ -83,37 +51,40 @@ def assess(
     for case in setting.cases():
         if is_series:
             steps = range(len(evidence.sizes))
-            trials = (_evidence(endpoint, read.at([step]), setting, False) for step in steps)
+            trials = (_evidence(endpoint, data.at([step]), setting, False) for step in steps)
             judgements.append(judge.of_series(evidence, trials, case))
         else:
             judgements += judge.of_trial(evidence, case)
 
     belief = Belief(evidence.statistic, hypotheses, either)
-    readers = Readers(setting, evidence, belief, _shows_an_effect(evidence, effects, either))
+    readers = Readers(setting.stakes, evidence, belief, effects, either)
     for each in judgements:
-        if knows_side:
-            each.convinced = readers.convinced(each.p_design)
-        else:
-            each.convinced = dict.fromkeys(reader.name for reader in setting.readers)
+        each.convinced = {
+            reader.name: readers.view(reader, each.p_design) if knows_side else None
+            for reader in setting.readers
+        }
 
     shrunken = None
     if effects is not None:
         shrunken = shrunken_estimate(evidence, effects, logged=isinstance(endpoint, Survival))
-    sides, whole = max(each.sides for each in judgements), _whole(read, is_series)
+    sides = max(each.sides for each in judgements)
+    has_ratio, in_order = not evidence.no_ratio, "in_order" in layout
+    arms, sample_sds = reading.arms(setting.yes_or_no)
     return Assessment(
-        title=Path(data).name if isinstance(data, str | PathLike) else "Your data",
-        names=names,
+        title=Path(source).name if isinstance(source, str | PathLike) else "Your data",
+        names=reading.names,
         endpoint=endpoint,
         baseline=setting.baseline,
         stakes=setting.stakes,
         drugs=setting.drugs,
+        _worthwhile=effects.worthwhile if effects else None,
         break_even=effects.pw if effects else setting.stakes.pw,
         readers=setting.readers,
         n=evidence.n,
         trials=len(evidence.sizes) if is_series else None,
-        arms=_arms(whole, setting.yes_or_no),
-        sample_sds=[] if setting.yes_or_no else _sample_sds(whole),
-        left_out=left_out,
+        arms=arms,
+        sample_sds=sample_sds,
+        left_out=reading.left_out,
         estimate=evidence.estimate,
         shrunken=shrunken,
         null=evidence.null,
@@ -132,32 +103,23 @@ def assess(
         p_design=_shared(judgements, "p_design"),
         adjusted=_shared(judgements, "adjusted"),
         conditional_power=_shared(judgements, "conditional_power"),
-        series=series_of(evidence) if is_series and not evidence.no_ratio else None,
-        path=_path(evidence) if in_order and not is_series and not evidence.no_ratio else None,
+        series=_series(evidence) if is_series and has_ratio else None,
+        path=_path(evidence) if in_order and not is_series and has_ratio else None,
     )
 
 
-def _read(
-    data: Any, layout: dict[str, Any], setting: Setting
-) -> tuple[Data, dict[str, int], Names, bool]:
-    """The data, the rows left out, the table's names, and whether it is a series."""
-    layout = {key: value for key, value in layout.items() if value is not None}
-    if isinstance(data, Mapping):
-        if layout:
-            raise InputError(f"{next(iter(layout))}: a summary has no rows or columns")
-        if data.keys() & {"estimate", "se", "interval"}:
-            return Estimates([Published.parse(data, "data")]), {}, Names(), False
-        summary = Summary.parse(data, "data")
-        setting.expect(yes_or_no=summary.successes is not None)
-        return summary.samples(), {}, Names(), False
-    from regsim.assessment import rows  # it loads pandas, which a summary does without
+def _read(source: Any, layout: dict[str, Any], setting: Setting) -> Reading:
+    if not isinstance(source, Mapping):
+        from regsim.assessment.rows import read_rows  # a summary does without pandas
 
-    table = rows.with_intervals_split(data)
-    columns = rows.layout_of(table, layout)
-    if columns.counts:
-        setting.expect(yes_or_no=True)
-    reading = rows.read_rows(table, columns, setting.yes_or_no, setting.declares_outcome)
-    return *reading, bool(columns.of_trials)
+        return read_rows(source, layout, setting)
+    if layout:
+        raise InputError(f"{next(iter(layout))}: a summary has no rows or columns")
+    if source.keys() & {"estimate", "se", "interval"}:
+        return Reading(Estimates([Published.parse(source, "data")]))
+    summary = Summary.parse(source, "data")
+    setting.expect(yes_or_no=summary.successes is not None)
+    return Reading(summary.samples())
 
 
 def _evidence(endpoint: Endpoint, data: Data, setting: Setting, is_series: bool) -> Evidence:
@@ -208,42 +170,22 @@ def _of_estimates(
     return evidence
 
 
-def _shows_an_effect(evidence: Evidence, effects: Effects | None, either: bool) -> bool:
-    """Whether the estimate is on the better side of the null, or is that of a drug that works."""
-    direction = evidence.statistic.direction
-    if either:
-        return evidence.sign != 0
-    if effects and direction * (evidence.estimate.value - effects.worthwhile) > 0:
-        return True
-    return direction * evidence.sign > 0
-
-
-def _whole(data: Data, is_series: bool) -> Samples:
-    """All the patients in one step. Published estimates have no arms."""
-    if isinstance(data, Estimates):
-        return Samples.of_counts(np.empty((0, 1)), np.empty((0, 1)))
-    if is_series:
-        return Samples(*(part.sum(axis=1, keepdims=True) for part in data))
-    return data.at([-1])
-
-
-def _arms(whole: Samples, yes_or_no: bool) -> list[dict[str, float]]:
-    arms = zip(whole.n[:, 0].tolist(), whole.total[:, 0].tolist(), strict=True)
-    if yes_or_no:
-        return [{"n": n, "successes": round(total)} for n, total in arms]
-    return [{"n": n, "mean": total / n} for n, total in arms]
-
-
-def _sample_sds(whole: Samples) -> list[float]:
-    if (whole.n < 2).any() or np.isnan(whole.squares).any():
-        return []
-    return np.sqrt(whole.squares / (whole.n - 1))[:, 0].tolist()
-
-
 def _shared(judgements: list[Judgement], name: str) -> Any:
     """What one regulator finds under one design, if it is the same at each of its sizes."""
     first, *others = ((each.regulator, each.design, getattr(each, name)) for each in judgements)
     return first[-1] if all(other == first for other in others) else None
+
+
+def _series(pooled: Evidence) -> Series:
+    """One bet that is carried on from each trial to the next (Shafer).
+
+    Pooling lets a prior learn from earlier trials. For a point alternative it is the product.
+    """
+    capital = pooled.log_lrs(np.arange(len(pooled.sizes)))
+    from_stake = np.append(0, capital)
+    peak = float(from_stake.max())
+    sizes = np.diff(pooled.sizes, prepend=0)
+    return Series(sizes, capital, peak, int(from_stake.argmax()), math.exp(-peak))
 
 
 def _path(evidence: Evidence) -> EvidencePath:

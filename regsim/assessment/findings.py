@@ -123,6 +123,7 @@ class Assessment:
     """With unknown sd, the mean that the endpoint's null of 0 stands for."""
     stakes: Stakes
     drugs: Drugs | None
+    _worthwhile: float | None
     break_even: float
     """P·W: the ratio at which approving breaks even."""
     readers: list[Reader]
@@ -168,3 +169,8 @@ class Assessment:
     path: EvidencePath | None
     caveats: list[str] = field(default_factory=list)
     """The approximations behind the figures, as sentences."""
+
+    @property
+    def worthwhile(self) -> float | None:
+        """With `[drugs]`, the effect that a drug has to beat."""
+        return self._worthwhile

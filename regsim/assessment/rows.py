@@ -1,7 +1,7 @@
 """From a table's rows to samples. Every row that is left out is counted."""
 
 from os import PathLike
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,17 +9,25 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from regsim.assessment import screening
 from regsim.assessment.columns import CODES, Column
-from regsim.assessment.files import check_length, read_table, text_of, tidy
+from regsim.assessment.files import check_length, filled_rows, read_table, text_of, tidy
 from regsim.assessment.findings import Names
 from regsim.assessment.published import Estimates, Published
+from regsim.assessment.reading import Reading
 from regsim.assessment.samples import MOST_ROWS, Samples, as_list, paired_differences
+from regsim.assessment.setting import Setting
 from regsim.errors import InputError, naming
 from regsim.trials.arrays import Bools, Floats
 from regsim.trials.schema import Model
 
 MOST_TRIALS = 10_000
-FORMS = {"outcome", "paired", "counts", "estimates"}
-UNCERTAINTIES = [("se",), ("low", "high"), ("lower", "upper")]
+FORMS = ["outcome", "paired", "counts", "estimates"]
+ONLY_WITH_OUTCOME = ["event", "arm", "treated", "control"]
+SERIES_COLUMNS = [
+    ("counts", ("successes", "n")),
+    ("estimates", ("estimate", "se", "n")),
+    ("estimates", ("estimate", "low", "high", "n")),
+    ("estimates", ("estimate", "lower", "upper", "n")),
+]
 
 
 class Layout(Model):
@@ -39,20 +47,13 @@ class Layout(Model):
 
     @model_validator(mode="after")
     def _one_reading(self) -> Self:
-        given = [key for key, value in self if value is not None and value is not False]
-        forms = {
-            "outcome": "event arm treated control in_order",
-            "paired": "in_order",
-            "counts": "in_order",
-            "estimates": "in_order",
-        }
-        chosen = [form for form in forms if form in given]
+        chosen = [form for form in FORMS if getattr(self, form) is not None]
         if len(chosen) != 1:
             raise InputError(
                 "say which columns to read, with one of outcome, paired, counts and estimates"
             )
-        for key in given:
-            if key not in (*chosen, "sheet", "missing", *forms[chosen[0]].split()):
+        for key in ONLY_WITH_OUTCOME:
+            if self.outcome is None and getattr(self, key) is not None:
                 raise InputError(f"{key} does not go with {chosen[0]}")
         if self.arm is None and (self.treated, self.control) != (None, None):
             raise InputError("treated and control are labels, so they need the column `arm`")
@@ -75,57 +76,50 @@ class Layout(Model):
         return self.counts or self.estimates
 
 
-class Reading(NamedTuple):
-    samples: Samples | Estimates
-    left_out: dict[str, int]
-    """The number of rows, by the reason why."""
-    names: Names
-
-
-def with_intervals_split(data: Any) -> Any:
-    """A DataFrame made of summaries holds each interval as a pair."""
-    if not isinstance(data, pd.DataFrame) or "interval" not in data.columns:
-        return data
-    pairs = [as_list(cell) for cell in data["interval"]]
-    if any(len(pair) != 2 for pair in pairs):
-        return data
-    return data.assign(low=[low for low, _ in pairs], high=[high for _, high in pairs]).drop(
-        columns="interval"
-    )
-
-
-def layout_of(data: Any, given: dict[str, Any]) -> Layout:
-    """A DataFrame needs no layout if it has one column, or columns named after their roles."""
-    if not isinstance(data, pd.DataFrame | str | PathLike):
+def read_rows(data: Any, given: dict[str, Any], setting: Setting) -> Reading:
+    """`given` holds the keys of a `Layout`."""
+    if isinstance(data, pd.DataFrame):
+        data = _with_intervals_split(data)
+        if not given.keys() & FORMS:
+            given = _implied_layout([tidy(name) for name in data.columns]) | given
+    elif not isinstance(data, str | PathLike):
         raise InputError(
             f"data: should be a summary, a DataFrame or a file, not {type(data).__name__}"
         )
-    if isinstance(data, pd.DataFrame) and not given.keys() & FORMS:
-        names = [tidy(name) for name in data.columns]
-        if "outcome" in names or len(names) == 1:
-            given = {"outcome": "outcome" if "outcome" in names else names[0]} | given
-            given = ({"arm": "arm"} if {"arm", "outcome"} <= set(names) else {}) | given
-        elif {"successes", "n"} <= set(names):
-            given = {"counts": ("successes", "n")} | given
-        for columns in UNCERTAINTIES:
-            if {"estimate", *columns, "n"} <= set(names) and not given.keys() & FORMS:
-                given = {"estimates": ("estimate", *columns, "n")} | given
-    return Layout.parse(given)
-
-
-def read_rows(
-    data: "pd.DataFrame | str | PathLike[str]", layout: Layout, yes_or_no: bool, declared: bool
-) -> Reading:
-    """Unless the kind of outcome was `declared`, two codes are not taken for a measure."""
-    table = (
-        data if isinstance(data, pd.DataFrame) else read_table(data, layout.columns, layout.sheet)
-    )
-    check_length(len(table), MOST_TRIALS if layout.of_trials else MOST_ROWS)
-    if layout.estimates:
-        return _estimates(table, layout)
+    layout = Layout.parse(given)
     if layout.counts:
-        return _series(table, layout)
-    return _patients(table, layout, yes_or_no, declared)
+        setting.expect(yes_or_no=True)
+    if not isinstance(data, pd.DataFrame):
+        data = read_table(data, layout.columns, layout.sheet)
+    check_length(len(data), MOST_TRIALS if layout.of_trials else MOST_ROWS)
+    if layout.counts:
+        return _counts(data, layout)
+    if layout.estimates:
+        return _estimates(data, layout)
+    return _patients(data, layout, setting)
+
+
+def _with_intervals_split(table: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame made of summaries holds each interval as a pair."""
+    if "interval" not in table.columns:
+        return table
+    pairs = [as_list(cell) for cell in table["interval"]]
+    if any(len(pair) != 2 for pair in pairs):
+        return table
+    lows, highs = [low for low, _ in pairs], [high for _, high in pairs]
+    return table.assign(low=lows, high=highs).drop(columns="interval")
+
+
+def _implied_layout(names: list[str]) -> dict[str, Any]:
+    """A DataFrame needs no layout if it has one column, or columns named after their roles."""
+    if len(names) == 1:
+        return {"outcome": names[0]}
+    if "outcome" in names:
+        return {role: role for role in ("outcome", "arm") if role in names}
+    for form, columns in SERIES_COLUMNS:
+        if set(columns) <= set(names):
+            return {form: columns}
+    return {}
 
 
 def _only(table: pd.DataFrame, rows: Bools) -> pd.DataFrame:
@@ -135,14 +129,13 @@ def _only(table: pd.DataFrame, rows: Bools) -> pd.DataFrame:
 def _filled(table: pd.DataFrame, suspects: Bools) -> Bools:
     """The suspects that are rows of data, and not blank lines."""
     filled = suspects.copy()
-    held = [text_of(cells) != "" for _, cells in table[suspects].items()]
-    filled[suspects] = np.any(held, axis=0)
+    filled[suspects] = filled_rows(table[suspects])
     if table.shape[1] == 1:  # here a blank line is a missing value, unless it ends the file
         return suspects & (np.cumsum((filled | ~suspects)[::-1])[::-1] > 0)
     return filled
 
 
-def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool, declared: bool) -> Reading:
+def _patients(table: pd.DataFrame, layout: Layout, setting: Setting) -> Reading:
     members = np.ones((1, len(table)), bool)
     left_out = {}
     arms: tuple[str, ...] = ()
@@ -153,7 +146,7 @@ def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool, declared: bo
         left_out["no arm"] = _filled(table, arm.unlabelled).sum()
         left_out["another arm"] = (~members.any(axis=0) & ~arm.unlabelled).sum()
     compared = np.logical_or.reduce(members)
-    found = _values(_only(table, compared), layout, yes_or_no)
+    found = _values(_only(table, compared), layout, setting.yes_or_no)
     used = compared.copy()
     used[compared] = complete = ~np.isnan(found).any(axis=0)
     left_out["no outcome"] = _filled(table, compared & ~used).sum()
@@ -163,15 +156,15 @@ def _patients(table: pd.DataFrame, layout: Layout, yes_or_no: bool, declared: bo
 
     screening.refuse_labelled_summaries(rows, layout.columns)
     screening.refuse_repeated_patients(rows, layout.columns)
-    if not yes_or_no:
+    if not setting.yes_or_no:
         screening.refuse_footer_of_patients(rows, values)
-    if not declared:
+    if not setting.declares_outcome:
         _refuse_two_codes(values, layout)
     outcomes = paired_differences(*values) if layout.paired else values[0]
     samples = Samples.of_patients(outcomes, members, layout.in_order)
     outcome = " − ".join(layout.paired) if layout.paired else layout.outcome
     names = Names(outcome, None if layout.event is None else str(layout.event), arms)
-    return Reading(samples, {why: int(count) for why, count in left_out.items() if count}, names)
+    return Reading(samples, names, left_out={why: int(n) for why, n in left_out.items() if n})
 
 
 def _values(table: pd.DataFrame, layout: Layout, yes_or_no: bool) -> Floats:
@@ -227,16 +220,13 @@ def _arms(arm: Column, layout: Layout) -> tuple[str, str]:
     return treated, control
 
 
-def _series(table: pd.DataFrame, layout: Layout) -> Reading:
+def _counts(table: pd.DataFrame, layout: Layout) -> Reading:
     columns = [Column(table, name, "counts", layout.missing) for name in layout.columns]
     counts = np.array([column.counts() for column in columns])
     for column, events, n in zip(columns[::2], counts[::2], counts[1::2], strict=True):
         # Sizes vary too much for a code to stand out, unless it fills both cells.
         column.refuse_codes((events == n) & (n >= 99) & np.isin(n, CODES))
-    missing = np.isnan(counts).any(axis=0)
-    counts, rows = counts[:, ~missing], table[~missing]
-    if not len(rows):
-        raise InputError("data: no row has all its counts")
+    rows, counts, left_out = _complete(table, counts, "a missing count", "all its counts")
     events, n = counts[::2], counts[1::2]
     faults = {
         "has more events than patients; counts takes events, then size": events > n,
@@ -244,21 +234,18 @@ def _series(table: pd.DataFrame, layout: Layout) -> Reading:
     }
     for cause, faulty in faults.items():
         if faulty.any():
-            raise InputError(f"row {rows.index[faulty.any(axis=0).argmax()]} {cause}")
+            raise InputError(f"row {rows.index[int(faulty.any(axis=0).argmax())]} {cause}")
     screening.refuse_total_of_trials(rows, counts)
     screening.refuse_labelled_summaries(rows, layout.columns)
-    gaps = int(_filled(table, missing).sum())
     names = Names(" against ".join(layout.columns[::2]), trials=_trial_names(rows, layout))
-    return Reading(Samples.of_counts(n, events), {"a missing count": gaps} if gaps else {}, names)
+    return Reading(Samples.of_counts(n, events), names, left_out, is_series=True)
 
 
 def _estimates(table: pd.DataFrame, layout: Layout) -> Reading:
     *measures, size = (Column(table, name, "estimates", layout.missing) for name in layout.columns)
     values = np.array([*(column.numbers() for column in measures), size.counts()])
-    missing = np.isnan(values).sum(axis=0) > 0
-    values, rows = values[:, ~missing], table[~missing]
-    if not len(rows):
-        raise InputError("data: no row has an estimate, its uncertainty and its size")
+    needed = "an estimate, its uncertainty and its size"
+    rows, values, left_out = _complete(table, values, "a missing value", needed)
     screening.refuse_labelled_summaries(rows, layout.columns)
     screening.refuse_pooled_estimate(rows, values[0], values[-1])
     places, trials = [f"row {index}" for index in rows.index], []
@@ -266,9 +253,19 @@ def _estimates(table: pd.DataFrame, layout: Layout) -> Reading:
         uncertainty = {"se": spread[0]} if len(spread) == 1 else {"interval": spread}
         with naming(place):
             trials.append(Published.parse({"n": int(n), "estimate": estimate} | uncertainty))
-    gaps = int(_filled(table, missing).sum())
     names = Names(layout.columns[0], trials=_trial_names(rows, layout))
-    return Reading(Estimates(trials, places), {"a missing value": gaps} if gaps else {}, names)
+    return Reading(Estimates(trials, places), names, left_out, is_series=True)
+
+
+def _complete(
+    table: pd.DataFrame, values: Floats, gap: str, needed: str
+) -> tuple[pd.DataFrame, Floats, dict[str, int]]:
+    """The trials that lack no value, their values by [column][row], and the count of the others."""
+    missing = np.isnan(values).sum(axis=0) > 0
+    if missing.all():
+        raise InputError(f"data: no row has {needed}")
+    gaps = int(_filled(table, missing).sum())
+    return table[~missing], values[:, ~missing], {gap: gaps} if gaps else {}
 
 
 def _trial_names(rows: pd.DataFrame, layout: Layout) -> tuple[str, ...]:

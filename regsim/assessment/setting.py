@@ -46,7 +46,7 @@ class Setting:
         self, endpoint: Any, design: Any, threshold: Any, scenario: ScenarioLike | None,
         stakes: Mapping[str, Any] | None, better: Any,
     ) -> None:  # fmt: skip
-        self._design, self._scenario = design, None
+        self.design, self._scenario = design, None
         self._threshold = (
             None if threshold is None else checked(check_threshold, threshold, "threshold")
         )
@@ -138,7 +138,7 @@ class Setting:
 
     def cases(self) -> list[Case]:
         """Each pairing of a regulator and a design to judge the data by."""
-        scenario, design, threshold = self._scenario, self._design, self._threshold
+        scenario, design, threshold = self._scenario, self.design, self._threshold
         if isinstance(design, str) and (scenario is None or design not in scenario.designs):
             if scenario is None:
                 raise InputError(

@@ -115,10 +115,9 @@ def the_hypotheses(found: Assessment) -> str:
         )
     null = f"The null is a {found.estimate.of} of {found.null:.6g}"
     if found.drugs:
-        worthwhile = endpoint.null if found.drugs.worthwhile is None else found.drugs.worthwhile
         return (
             f"{null}. New drugs' effects are spread as the scenario says, and a drug works if its "
-            f"{found.estimate.of} is {found.better} than {worthwhile:.6g}.{_known_sd(found)}"
+            f"{found.estimate.of} is {found.better} than {found.worthwhile:.6g}.{_known_sd(found)}"
         )
     if endpoint.alternative is None:
         return f"{null}."
