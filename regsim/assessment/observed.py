@@ -1,47 +1,31 @@
 """A trial's statistic, with what its data showed in place of what was planned."""
 
 import copy
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
-from regsim.trials.arms import whole_arms
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.statistics.scores import Scale, Scores
 from regsim.trials.statistics.statistic import Statistic, Stops
 from regsim.trials.statistics.t_statistics import TStatistics
 
 
-class Accrued:
-    """An amount that grew with the patients. At other sizes it is in proportion to them."""
-
-    def __init__(self, sizes: Ints, amounts: Any) -> None:
-        beyond = 1e10
-        self._sizes = np.concatenate([[0.0], sizes, [beyond]])
-        self._amounts = np.concatenate([[0.0], amounts, [beyond * (amounts[-1] / sizes[-1])]])
-
-    def at(self, n: Ints) -> Floats:
-        return np.interp(n, self._sizes, self._amounts)
-
-    def in_two_arms(self, n: Ints) -> tuple[Ints, Ints]:
-        """If the amount is the treated patients: those, and the controls."""
-        return whole_arms(n, self.at(n))
+def accrued(sizes: Ints, amounts: Any) -> Callable[[Ints], Floats]:
+    """An amount that grew with the patients, at any size. Elsewhere it is in proportion to them."""
+    beyond = 1e10
+    known = np.concatenate([[0.0], sizes, [beyond]])
+    values = np.concatenate([[0.0], amounts, [beyond * (amounts[-1] / sizes[-1])]])
+    return lambda n: np.interp(n, known, values)
 
 
 class ObservedScale:
-    """An endpoint's scale, with the information that the data held."""
+    """An endpoint's scale, with the information that the data held at each of their sizes."""
 
-    def __init__(self, planned: Scale, information: Accrued) -> None:
-        self._planned, self._information = planned, information
-
-    def standardised(self, effect: Any) -> Any:
-        return self._planned.standardised(effect)
-
-    def effect(self, standardised: Any) -> Any:
-        return self._planned.effect(standardised)
-
-    def information(self, n: Ints) -> Floats:
-        return self._information.at(n)
+    def __init__(self, planned: Scale, sizes: Ints, information: Floats) -> None:
+        self.standardised, self.effect = planned.standardised, planned.effect
+        self.information = accrued(sizes, information)
 
 
 class WelchStatistics(TStatistics):
@@ -83,18 +67,13 @@ class NoRatioError(Exception):
     """A threshold or a design asked for a ratio, and these data have none that can be trusted."""
 
 
-class _TestAlone(Statistic):
-    """A statistic that serves tests, but refuses whatever rests on its ratio."""
+def for_tests_alone(statistic: Statistic) -> Statistic:
+    """A copy that serves tests, but refuses whatever rests on its ratio."""
 
-    def _refuse(self, *arguments: Any, **more: Any) -> NoReturn:
+    def refuse(*arguments: Any) -> NoReturn:
         raise NoRatioError
 
-    log_lr = ratio_region = totals = best_stopping = _refuse
-
-
-class ScoresAlone(_TestAlone, Scores):
-    pass
-
-
-class WelchAlone(_TestAlone, WelchStatistics):
-    pass
+    alone = copy.copy(statistic)
+    for method in ("log_lr", "ratio_region", "totals", "best_stopping"):
+        setattr(alone, method, refuse)
+    return alone

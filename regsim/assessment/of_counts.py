@@ -10,11 +10,11 @@ import scipy
 from regsim.assessment.analyses import watching
 from regsim.assessment.evidence import Evidence, NearlyNormal
 from regsim.assessment.findings import Estimate
-from regsim.assessment.observed import Accrued, ObservedScale
+from regsim.assessment.observed import ObservedScale, accrued
 from regsim.assessment.published import quantile
 from regsim.assessment.samples import MISS, Samples
 from regsim.assessment.tables import CommonOddsRatio
-from regsim.trials.arms import fewest_for_both_arms
+from regsim.trials.arms import fewest_for_both_arms, whole_arms
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.designs import Design
@@ -64,11 +64,6 @@ def is_counted_exactly(endpoint: Endpoint, design: Design) -> bool:
     return endpoint.statistic_for(design.schedule()).has_ties
 
 
-def _exact_estimate(odds_ratio: CommonOddsRatio, method: str) -> Estimate:
-    value, low, high = odds_ratio.estimate()
-    return Estimate("odds ratio", value, (low, high), method)
-
-
 class OfEvents(NearlyNormal):
     """One trial in two arms."""
 
@@ -79,11 +74,11 @@ class OfEvents(NearlyNormal):
     def __init__(self, endpoint: Rates, samples: Samples) -> None:
         super().__init__(samples.sizes)
         self._whole, self.null = samples.at([-1]), as_odds_ratios(endpoint).null
-        arms = Accrued(self.sizes, samples.n[0]).in_two_arms
-        self.statistic = endpoint.with_arms(arms, endpoint.statistic().fewest_patients)
+        treated_by, fewest = accrued(self.sizes, samples.n[0]), endpoint.statistic().fewest_patients
+        self.statistic = endpoint.with_arms(lambda n: whole_arms(n, treated_by(n)), fewest)
         self.statistics = self.statistic.table(samples.total[0], samples.total[1], self.sizes)
         self.scores = endpoint.approximation()
-        self.scores.scale = ObservedScale(endpoint, Accrued(self.sizes, samples.balance))
+        self.scores.scale = ObservedScale(endpoint, self.sizes, samples.balance)
         if self.in_order:
             self.first_size = samples.first_with_all_arms
         else:
@@ -109,7 +104,7 @@ class OfEvents(NearlyNormal):
 
     @cached_property
     def estimate(self) -> Estimate:
-        return _exact_estimate(CommonOddsRatio(self._whole), "exact, given the margins")
+        return CommonOddsRatio(self._whole).estimate("exact, given the margins")
 
     def p_to_win(self, trial: Trial, region: Region, look: int) -> float:
         return float(scipy.special.ndtr(-self.statistic.critical(trial.looks, region)[look]))
@@ -206,4 +201,4 @@ class OfTables(Evidence):
 
     @cached_property
     def estimate(self) -> Estimate:
-        return _exact_estimate(self._odds_ratio, "exact, given each trial's margins")
+        return self._odds_ratio.estimate("exact, given each trial's margins")

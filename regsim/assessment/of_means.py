@@ -8,13 +8,7 @@ import scipy
 
 from regsim.assessment.evidence import NearlyNormal
 from regsim.assessment.findings import Estimate
-from regsim.assessment.observed import (
-    Accrued,
-    ObservedScale,
-    ScoresAlone,
-    WelchAlone,
-    WelchStatistics,
-)
+from regsim.assessment.observed import ObservedScale, WelchStatistics, for_tests_alone
 from regsim.assessment.published import Estimates, quantile
 from regsim.assessment.samples import Samples
 from regsim.errors import InputError
@@ -39,7 +33,7 @@ class _OfScores(NearlyNormal):
 
     def _observe(self, endpoint: Normal | Survival, information: Floats) -> None:
         self.statistic = self.scores = endpoint.statistic()
-        self.scores.scale = ObservedScale(endpoint, Accrued(self.sizes, information))
+        self.scores.scale = ObservedScale(endpoint, self.sizes, information)
 
     def _use_t(self, name: str, df: float) -> None:
         self._method, self.test = name, f"{name} test"
@@ -87,6 +81,9 @@ class OfMeans(_OfScores):
             se = self._use_welch(samples, se)
         self._se = float(se[-1])
         self.statistics = _t(self.scores.direction * (difference - baseline), se)
+        if self.no_ratio:  # it is still reported, but nothing may rest on it
+            self.log_lr = float(self.log_lrs(np.array([-1]))[0])
+            self.statistic = for_tests_alone(self.statistic)
 
     def _use_welch(self, samples: Samples, pooled_se: Floats) -> Floats:
         """Returns Welch's standard error at each step."""
@@ -99,17 +96,10 @@ class OfMeans(_OfScores):
         se, df = np.where(ready, np.sqrt(total), pooled_se), np.where(ready, df, self.sizes - 2)
         inflation = np.divide(se, pooled_se, np.ones(len(se)), where=ready)
         self._use_t("Welch's t", float(df[-1]))
-        self._with_ratio = WelchStatistics(self.scores, self.sizes, df, inflation)
-        self.statistic = self._with_ratio
+        self.statistic = WelchStatistics(self.scores, self.sizes, df, inflation)
         if not 1 / MOST_INFLATION <= inflation[-1] <= MOST_INFLATION:
             self.no_ratio = "unequal variances"
-            self.statistic = WelchAlone(self.scores, self.sizes, df, inflation)
         return se
-
-    @cached_property
-    def log_lr(self) -> float:
-        statistic = self._with_ratio if self.no_ratio else self.statistic
-        return float(statistic.log_lr(self.statistics[-1:], self.sizes[-1:])[0])
 
 
 def _check_variation(whole: Samples) -> None:
@@ -169,9 +159,9 @@ class OfEstimates(_OfScores):
         self.statistics = _t(endpoint.direction * (value - self.null), se)
 
     def without_ratio(self) -> None:
-        scores, self.no_ratio = self.scores, "no alternative"
-        self.statistic = ScoresAlone(scores.null, None, scores.direction, scores.scale, 1)
-        self.log_lr = None
+        self.no_ratio, self.log_lr = "no alternative", None
+        self.statistic = for_tests_alone(self.statistic)
+        self.statistic.fewest_patients = 1
 
     @cached_property
     def estimate(self) -> Estimate:

@@ -11,7 +11,7 @@ from regsim.assessment.evidence import Evidence, NearlyNormal
 from regsim.assessment.findings import Estimate
 from regsim.assessment.samples import MISS
 from regsim.trials.arrays import Floats
-from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary
+from regsim.trials.boundary import CONTINUE, Boundary, Region
 from regsim.trials.kernels import scores
 from regsim.trials.priors import Prior
 from regsim.trials.statistics.contrast import Contrast
@@ -23,16 +23,13 @@ _ANGLES = np.pi * (np.arange(50) + 0.5) / 50
 _POINTS, _WEIGHTS = WINDOW / 2 * np.cos(_ANGLES), (-1) ** np.arange(50) * np.sin(_ANGLES)
 
 
-def _approving_extremes(boundary: Boundary, look: int, least: float) -> Boundary:
+def _approving_extremes(boundary: Boundary, n: int, least: float) -> Boundary:
     """The rule that approves just the earlier stops on the better side, and `least` or more now."""
-    cuts = np.full((look + 1, max(boundary.cuts.shape[1], 1)), np.inf)
-    labels = np.full((look + 1, cuts.shape[1] + 1), APPROVE, np.int8)
-    cuts[look, 0], labels[look, 0] = least, STOP
-    cuts[:look, : boundary.cuts.shape[1]] = boundary.cuts[:look]
-    goes_on = boundary.labels[:look] == CONTINUE
-    below = goes_on.cumsum(axis=1) == 0
-    labels[:look, : goes_on.shape[1]] = np.where(goes_on, CONTINUE, np.where(below, STOP, APPROVE))
-    return Boundary(boundary.looks[: look + 1], cuts, labels)
+    rule = boundary.ending_at(n)
+    bottom, top = rule.extent(CONTINUE)
+    extreme = np.where(bottom < top, top, np.inf)
+    extreme[-1] = least
+    return rule.approve_within(Region.above(extreme))
 
 
 def _interpolated(tails: Callable[[Floats], Floats]) -> Callable[[float], float]:
@@ -76,17 +73,16 @@ def adjusted_estimate(evidence: Evidence, boundary: Boundary) -> Estimate | None
     None where the design can stop between two intervals in which it goes on: no order of its
     results then follows the effect.
     """
-    look = int(boundary.looks.searchsorted(evidence.n))
     if not isinstance(evidence, NearlyNormal):
-        return _of_counts(evidence, boundary, look)
+        return _of_counts(evidence, boundary)
     information, boundary = evidence.on_scores(boundary)
-    if _stops_in_the_middle(boundary, look):
+    if _stops_in_the_middle(boundary, evidence.n):
         return None
-    _, cuts, labels = _approving_extremes(boundary, look, evidence.score)
+    looks, cuts, labels = _approving_extremes(boundary, evidence.n, evidence.score)
     drift, se = evidence.score / evidence.information, evidence.information**-0.5
 
     def tails(shifts: Floats) -> Floats:
-        _, approving = scores.tilted(information[: look + 1], cuts, labels, drift + shifts * se)
+        _, approving = scores.tilted(information[: len(looks)], cuts, labels, drift + shifts * se)
         return approving.sum(axis=1)
 
     tail = _interpolated(tails)
@@ -99,18 +95,18 @@ def adjusted_estimate(evidence: Evidence, boundary: Boundary) -> Estimate | None
     return Estimate(evidence.estimate.of, value, (min(ends), max(ends)), method)
 
 
-def _stops_in_the_middle(boundary: Boundary, look: int) -> bool:
-    goes_on = boundary.labels[: look + 1] == CONTINUE
+def _stops_in_the_middle(boundary: Boundary, n: int) -> bool:
+    goes_on = boundary.labels[boundary.looks <= n] == CONTINUE
     starts = goes_on[:, 0] + (goes_on[:, 1:] & ~goes_on[:, :-1]).sum(axis=1)
     return bool(starts.max() > 1)
 
 
-def _of_counts(evidence: Evidence, boundary: Boundary, look: int) -> Estimate | None:
+def _of_counts(evidence: Evidence, boundary: Boundary) -> Estimate | None:
     """Each end counts the result itself as extreme, as Clopper and Pearson do; the median, half."""
-    if _stops_in_the_middle(boundary, look):
+    if _stops_in_the_middle(boundary, evidence.n):
         return None
     counts, n, count = evidence.statistic, evidence.n, evidence.statistics[-1]
-    at_least, above = (_approving_extremes(boundary, look, count + half) for half in (-0.5, 0.5))
+    at_least, above = (_approving_extremes(boundary, n, count + half) for half in (-0.5, 0.5))
     naive = counts.in_standard_errors(np.array([evidence.estimate.value]), n)
 
     def rate(shift: float) -> float:

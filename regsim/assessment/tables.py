@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from regsim.assessment.findings import Estimate
 from regsim.assessment.samples import MISS, Samples
 from regsim.trials.arrays import Floats
 from regsim.trials.kernels import margins
@@ -64,8 +65,8 @@ def _of_table(treated: int, control: int, total: int, seen: int, log_odds: float
     return _Distribution(least - seen, _normalised(log_weights))
 
 
-def _root(function: Callable[[float], float], low: float, high: float) -> float:
-    return float(scipy.optimize.brentq(function, low, high, xtol=1e-11))
+def _root(function: Callable[[float], float]) -> float:
+    return float(scipy.optimize.brentq(function, -FARTHEST, FARTHEST, xtol=1e-11))
 
 
 class CommonOddsRatio:
@@ -90,7 +91,7 @@ class CommonOddsRatio:
         def surplus(log_odds: float) -> float:
             return sum(float(each.chances @ each.excess) for each in self._each(log_odds)) - aim
 
-        return _root(surplus, -FARTHEST, FARTHEST)
+        return _root(surplus)
 
     @cached_property
     def _centred(self) -> _Distribution:
@@ -123,18 +124,16 @@ class CommonOddsRatio:
             return 1 - further
         return min(further + scale * float(chances[excess == 0].sum()), 1.0)
 
-    def estimate(self) -> tuple[float, float, float]:
-        """The conditional maximum-likelihood estimate, and the ends of the exact interval."""
-        if self._fewest and self._most:
-            return math.nan, 0.0, math.inf
+    def estimate(self, method: str) -> Estimate:
+        """By conditional maximum likelihood, with the exact interval."""
 
         def limit(direction: int) -> float:
-            tail = self._centred.tail
-            shift = _root(lambda shift: tail(direction, shift) - MISS, -FARTHEST, FARTHEST)
+            shift = _root(lambda shift: self._centred.tail(direction, shift) - MISS)
             return math.exp(self._centre + shift)
 
         if self._fewest:
-            return 0.0, 0.0, limit(-1)
-        if self._most:
-            return math.inf, limit(1), math.inf
-        return math.exp(self._centre), limit(1), limit(-1)
+            value = math.nan if self._most else 0.0
+        else:
+            value = math.inf if self._most else math.exp(self._centre)
+        interval = 0.0 if self._fewest else limit(1), math.inf if self._most else limit(-1)
+        return Estimate("odds ratio", value, interval, method)
