@@ -46,15 +46,15 @@ def assessed(source: Any, layout: dict[str, Any], setting: Setting, final: bool)
     hypotheses = setting.hypotheses(effects)
     evidence.weigh(hypotheses)
 
-    judge = Judge(endpoint, hypotheses, knows_side, final)
+    judge = Judge(evidence, endpoint, hypotheses, knows_side, final)
     judgements: list[Judgement] = []
     for case in setting.cases():
         if is_series:
             steps = range(len(evidence.sizes))
             trials = (_evidence(endpoint, data.at([step]), setting, False) for step in steps)
-            judgements.append(judge.of_series(evidence, trials, case))
+            judgements.append(judge.of_series(case, trials))
         else:
-            judgements += judge.of_trial(evidence, case)
+            judgements += judge.of_trial(case)
 
     belief = Belief(evidence.statistic, hypotheses, either)
     readers = Readers(setting.stakes, evidence, belief, effects, either)
@@ -90,7 +90,7 @@ def assessed(source: Any, layout: dict[str, Any], setting: Setting, final: bool)
         null=evidence.null,
         better=endpoint.better if knows_side else None,
         direction=DIRECTIONS.get(evidence.sign),
-        harm=judge.shows_harm(evidence),
+        harm=judge.harm,
         log_lr=evidence.log_lr,
         no_ratio=evidence.no_ratio,
         prior=belief.prior,

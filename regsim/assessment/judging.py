@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from regsim.trials.boundary import Region
 from regsim.trials.designs import Design, Fixed
 from regsim.trials.endpoints import Endpoint
 from regsim.trials.priors import Prior
-from regsim.trials.thresholds import Posterior, PValue, Ratio, as_threshold
+from regsim.trials.thresholds import Posterior, PValue, Ratio, Threshold, as_threshold
 from regsim.trials.trial import Trial
 
 MOST_LOOKS_KEPT = 200
@@ -34,75 +35,70 @@ def sides_of_test(threshold: object) -> int | None:
 class Judge:
     """What all the cases of one assessment share."""
 
+    evidence: Evidence
     endpoint: Endpoint
     hypotheses: Hypotheses
     knows_side: bool
     final: bool
     """Whether the data are declared to be the last analysis, whatever size was planned."""
 
-    def sides(self, threshold: object = None) -> int:
+    @cached_property
+    def harm(self) -> bool:
+        return self.endpoint.better != "either" and self.evidence.shows_harm()
+
+    def of_trial(self, case: Case) -> list[Judgement]:
+        """One for each size of the design that these data could belong to, if the size matters."""
+        with naming(f"designs.{case.name}" if case.name else "threshold"):
+            sizes = _possible_sizes(case.design, self.evidence.n)
+            *smaller, largest = (self._judged(case, design) for design in sizes)
+        if smaller and all(_findings(each) == _findings(largest) for each in smaller):
+            return [replace(largest, rule=case.design)]
+        return [*smaller, largest]
+
+    def of_series(self, case: Case, trials: Iterable[Evidence]) -> Judgement:
+        """A ratio or a posterior judges the pooled data; a demand for several wins, each trial."""
+        found = self._blank(case, case.design)
+        if case.threshold is None or not self.knows_side:
+            return found
+        threshold = as_threshold(case.threshold)
+        if threshold.trials > 1:
+            found.approved, found.remarks = self._count_wins(case, threshold, trials)
+        elif isinstance(threshold, Ratio | Posterior) and not is_by_look(threshold):
+            planned = self._planned(None, None)
+            self._add_verdict(found, planned, _goal(found, planned), last=True)
+        else:
+            found.remarks.append(Remark("needs one trial"))
+        return found
+
+    def _count_wins(
+        self, case: Case, threshold: Threshold, trials: Iterable[Evidence]
+    ) -> tuple[bool | None, list[Remark]]:
+        single, number = case._replace(threshold=threshold.but(trials=1)), 0
+        for number, evidence in enumerate(trials, start=1):
+            evidence.weigh(self.hypotheses)
+            verdicts = {each.approved for each in replace(self, evidence=evidence).of_trial(single)}
+            if verdicts == {False}:
+                return False, [Remark("a trial lost", number)]
+            if verdicts != {True}:
+                return None, [Remark("needs one trial")]
+        if number < threshold.trials:
+            return False, [Remark("too few trials", number)]
+        return True, []
+
+    def _blank(self, case: Case, design: Design | None) -> Judgement:
+        sides = self._sides(case.threshold)
+        return Judgement(case.regulator, case.name, design, case.threshold, sides, harm=self.harm)
+
+    def _sides(self, threshold: object) -> int:
         """Those of the test that decides, if one does; otherwise those of the evidence."""
         if self.knows_side:
             return sides_of_test(threshold) or self.endpoint.sides()
         prior = self.endpoint.alternative
         return self.endpoint.sides(threshold) if isinstance(prior, Prior) else 2
 
-    def of_trial(self, evidence: Evidence, case: Case) -> list[Judgement]:
-        """One for each size of the design that these data could belong to, if the size matters."""
-        judgements = []
-        for design in _possible_sizes(case.design, evidence.n):
-            with naming(f"designs.{case.name}" if case.name else "threshold"):
-                found = self._blank(evidence, case, design)
-                self._judge(found, evidence, case)
-            judgements.append(found)
-        *smaller, largest = judgements
-        if smaller and all(_findings(each) == _findings(largest) for each in smaller):
-            largest.rule = case.design
-            return [largest]
-        return judgements
-
-    def of_series(self, pooled: Evidence, trials: Iterable[Evidence], case: Case) -> Judgement:
-        """A ratio or a posterior judges the pooled data; a demand for several wins, each trial."""
-        found = self._blank(pooled, case, case.design)
-        if case.threshold is None or not self.knows_side:
-            return found
-        threshold = as_threshold(case.threshold)
-        if threshold.trials > 1:
-            self._count_wins(found, trials, case)
-        elif isinstance(threshold, Ratio | Posterior) and not is_by_look(threshold):
-            planned = self._planned(pooled, None, None)
-            self._add_verdict(found, pooled, planned, _goal(found, planned), last=True)
-        else:
-            found.remarks.append(Remark("needs one trial"))
-        return found
-
-    def _count_wins(self, found: Judgement, trials: Iterable[Evidence], case: Case) -> None:
-        assert case.threshold is not None
-        threshold, number = as_threshold(case.threshold), 0
-        single = case._replace(threshold=threshold.but(trials=1))
-        for number, evidence in enumerate(trials, start=1):
-            evidence.weigh(self.hypotheses)
-            verdicts = {each.approved for each in self.of_trial(evidence, single)}
-            if verdicts == {False}:
-                found.approved = False
-                found.remarks.append(Remark("a trial lost", number))
-                return
-            if verdicts != {True}:
-                found.remarks.append(Remark("needs one trial"))
-                return
-        found.approved = number >= threshold.trials
-        if not found.approved:
-            found.remarks.append(Remark("too few trials", number))
-
-    def _blank(self, evidence: Evidence, case: Case, design: Design | None) -> Judgement:
-        sides, harm = self.sides(case.threshold), self.shows_harm(evidence)
-        return Judgement(case.regulator, case.name, design, case.threshold, sides, harm=harm)
-
-    def shows_harm(self, evidence: Evidence) -> bool:
-        return self.endpoint.better != "either" and evidence.shows_harm()
-
-    def _planned(self, evidence: Evidence, design: Design | None, offered: Design | None) -> Trial:
+    def _planned(self, design: Design | None, offered: Design | None) -> Trial:
         """With no design, the data's own size counts as planned."""
+        evidence = self.evidence
         design = design or Fixed.model_construct(n=evidence.n)
         listed = offered.schedule() if offered and len(offered.sizes) > 1 else None
         trial = Trial(self.endpoint, design, evidence.statistic, self.hypotheses, listed)
@@ -110,13 +106,13 @@ class Judge:
             trial.looks = trial.looks[trial.looks >= evidence.first_size]
         return trial
 
-    def _judge(self, found: Judgement, evidence: Evidence, case: Case) -> None:
-        if found.rule is None and found.threshold is None:
-            return
-        planned = self._planned(evidence, found.rule, case.design)
+    def _judged(self, case: Case, design: Design | None) -> Judgement:
+        found, evidence = self._blank(case, design), self.evidence
+        if design is None and case.threshold is None:
+            return found
+        planned = self._planned(design, case.design)
         if not len(planned.looks):  # the rows open with so long a run in one arm
-            found.remarks.append(Remark("overrun", planned.design.size))
-            return
+            return replace(found, remarks=[Remark("overrun", planned.design.size)])
         # A test's error rate holds at any last size, so data that overrun are its last analysis.
         size = int(planned.looks[-1])
         last = self.final or (evidence.n > size and sides_of_test(found.threshold) is not None)
@@ -124,7 +120,7 @@ class Judge:
             found.remarks.append(Remark("last analysis", size))
         goal = _goal(found, planned)
         if found.threshold is not None and self.knows_side:
-            self._add_verdict(found, evidence, planned, goal, last or evidence.n >= size)
+            self._add_verdict(found, planned, goal, last or evidence.n >= size)
         if found.rule is not None:
             boundary = planned_boundary(found, planned, goal, case.sponsor, self.knows_side)
             if boundary is not None:
@@ -132,13 +128,12 @@ class Judge:
         if found.approved and as_threshold(found.threshold or math.inf).trials > 1:
             found.approved = False
             found.remarks.append(Remark("too few trials", 1))
+        return found
 
-    def _add_verdict(
-        self, found: Judgement, evidence: Evidence, plan: Trial, goal: Region | None, last: bool
-    ) -> None:
+    def _add_verdict(self, found: Judgement, plan: Trial, goal: Region | None, last: bool) -> None:
         """The regulator judges the data as they stand, wherever the design would have stopped."""
         assert found.threshold is not None
-        threshold = as_threshold(found.threshold)
+        threshold, evidence = as_threshold(found.threshold), self.evidence
         if goal is None:
             found.remarks.append(Remark("no ratio"))
             return

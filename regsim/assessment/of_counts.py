@@ -161,7 +161,7 @@ class OfEvents(NearlyNormal):
         return np.array([each.approving.sum() for each in later])
 
     def boundary_in_z(self, boundary: Boundary) -> Boundary:
-        return self.statistic.boundary_in_z(boundary)
+        return boundary.on_one_scale()
 
     def moved(self, errors: float) -> float:
         value, (low, high) = self.estimate.value, self.estimate.interval

@@ -31,6 +31,10 @@ class Region(NamedTuple):
     def holds(self, look: Ints, statistic: Floats) -> Bools:
         return (statistic < self.lower.take(look)) | (statistic >= self.upper.take(look))
 
+    def on_one_scale(self) -> "Region":
+        """With cuts that can be set beside those of the trial's other regions, and its boundary."""
+        return self
+
     def relabel(self, boundary: "Boundary", table: Labels) -> "Boundary":
         """`boundary` with new labels, which `table` gives by [outside or within][old label]."""
         looks, cuts, labels = boundary
@@ -83,6 +87,10 @@ class Boundary(NamedTuple):
         moved = self.at(np.arange(self.looks[:-1].searchsorted(n) + 1))
         moved.looks[-1], moved.labels[-1] = n, STOP
         return moved
+
+    def on_one_scale(self) -> "Boundary":
+        """The rule with sorted cuts on one scale, as `extent` and `intervals` need them."""
+        return self
 
     def place(self, look: Ints, statistic: Floats) -> Ints:
         """Which of its look's labels each result has."""

@@ -37,17 +37,13 @@ def layout(trial: AnalysisPlan, region: Region, boundary: Boundary) -> Layout:
         values[there] = scale(results[there], looks[there])
         return values
 
-    if isinstance(statistic, Tables):
-        in_z = statistic.region_in_z(region), statistic.boundary_in_z(boundary)
-        least, *others = _landmarks(in_z[0].upper, in_z[0].lower, in_z[1], discrete=False)
-        critical, other_side, *continues = np.where(
-            np.isfinite([least, *others]), [least, *others], np.nan
-        )
+    upper, lower = trial.winning(region).on_one_scale().upper, region.on_one_scale().lower
+    least, *others = _landmarks(upper, lower, boundary.on_one_scale(), statistic.discrete)
+    if isinstance(statistic, Tables):  # their one scale is z, and each z stands for a typical table
+        critical, other_side, *continues = (on_scale(lambda z, _: z, z) for z in (least, *others))
         p = scipy.special.ndtr(-critical)
         least = statistic.least_within(looks, statistic.z_region(looks, least, 1))
     else:
-        upper = trial.winning(region).upper
-        least, *others = _landmarks(upper, region.lower, boundary, statistic.discrete)
         critical, other_side, *continues = (
             on_scale(statistic.reported, each) for each in (least, *others)
         )

@@ -20,6 +20,8 @@ class Scales(Protocol):
 
     def z_toward(self, statistic: Floats, n: Ints, side: int) -> Floats: ...
 
+    def cut_in_z(self, looks: Ints, scale: int, cut: Floats) -> Floats: ...
+
 
 class TableRegion(Region):
     """Per look, the tables whose place on a scale is below `lower`, or at or above `upper`."""
@@ -41,6 +43,10 @@ class TableRegion(Region):
 
     def holds(self, look: Ints, statistic: Floats) -> Bools:
         return super().holds(look, self.tables.measure(self.scale, statistic, self.looks[look]))
+
+    def on_one_scale(self) -> Region:
+        upper = self.tables.cut_in_z(self.looks, self.scale, self.upper)
+        return Region(np.where(self.lower > -np.inf, -upper, -np.inf), upper)
 
     def relabel(self, boundary: Boundary, table: Labels) -> "TableBoundary":
         edged, upper = TableBoundary.of(boundary, self.tables).with_edge(self.scale, self.upper)
@@ -115,8 +121,10 @@ class TableBoundary(Boundary):
         beyond = ~too_weak if direction > 0 else too_weak
         return beyond, self.tables.z_toward(statistic, self.looks[look], direction)
 
-    def on_one_scale(self, cuts: Floats) -> Boundary:
-        """The plain boundary that results if every edge is given as a cut on the same scale."""
+    def on_one_scale(self) -> Boundary:
+        """The plain boundary that results if every edge is given as a z."""
+        edges = zip(self.scales, self.cuts.T, strict=True)
+        cuts = np.transpose([self.tables.cut_in_z(self.looks, *edge) for edge in edges])
         order = cuts.argsort(axis=1)
         passed = np.zeros((len(cuts), len(self.scales) + 1), np.int64)
         passed[:, 1:] = (1 << order).cumsum(axis=1)

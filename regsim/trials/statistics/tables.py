@@ -186,24 +186,14 @@ class Tables(Statistic):
         count = first_count(lambda count: upper.holds(every_look, table(count)), none, everyone)
         return np.where(count <= treated, table(count), np.inf)
 
-    def _cut_in_z(self, looks: Ints, scale: int, cut: Floats) -> Floats:
+    def cut_in_z(self, looks: Ints, scale: int, cut: Floats) -> Floats:
         if scale == LOG_RATIO:
             least = self.least_within(looks, self.ratio_region(looks, cut))
             return np.where(least < np.inf, self.reported(least, looks), np.inf)
         return _in_z(scale, cut)
 
     def critical(self, looks: Ints, region: Region) -> Floats:
-        return self.region_in_z(region).upper
-
-    def region_in_z(self, region: Region) -> Region:
-        assert isinstance(region, TableRegion)
-        upper = self._cut_in_z(region.looks, region.scale, region.upper)
-        return Region(np.where(region.lower > -np.inf, -upper, -np.inf), upper)
-
-    def boundary_in_z(self, boundary: Boundary) -> Boundary:
-        rule = TableBoundary.of(boundary, self)
-        edges = zip(rule.scales, rule.cuts.T, strict=True)
-        return rule.on_one_scale(np.transpose([self._cut_in_z(rule.looks, *e) for e in edges]))
+        return region.on_one_scale().upper
 
     def count_spread(self, n: int) -> float:
         """That of the difference in rates, in patients of the smaller arm."""
