@@ -232,15 +232,33 @@ def test_a_note_in_another_code_page(tmp_path):
         'x\tnote\n1\tok\n2\t"\n3\tok\n4\t"\n5\tok\n',
         'x,note\n1,ok\n2,"\n3,"\n5,ok\n',
         'x,note\n1,ok\n2,"never closed\n3,ok\n',
+        'x,note\n1,ok\n2,"',
         'note,x\nok,1\n",2\n",3\nok,5\n',
         'a,b,x,y\nok,ok,1,7\n",",2,7\nok,ok,3,7\n',
         'x,note\n1,ok\n2,"never closed\n' + "3,ok\n" * 30_000,
     ],
-    ids=["dittos", "adjacent rows", "unclosed", "before the data", "side by side", "long"],
+    ids=["dittos", "adjacent rows", "unclosed", "last", "before the data", "side by side", "long"],
 )
 def test_a_stray_quotation_mark_swallows_no_patient(saved, text):
     with pytest.raises(rs.InputError, match=r"row 3 has .*quotation mark"):
         rs.assess(saved(text), outcome="x")
+
+
+def test_a_header_of_any_width(saved):
+    genes = ",".join(f"expression of gene {i} in the first biopsy" for i in range(3000))
+    found = rs.assess(saved(f"x,{genes},y\n1{',' * 3001}5\n4{',' * 3001}7\n"), paired=["y", "x"])
+    assert found.arms == [{"n": 2, "mean": 3.5}]
+
+
+def test_a_title_wider_than_the_table_shifts_no_column(saved):
+    check_is_the_trial(saved("Our trial" + "," * 300 + "\n" + TRIAL))
+
+
+def test_a_table_away_from_the_corner_of_its_sheet_keeps_its_digits(workbook):
+    file = workbook(
+        Data=[[], [None, None, "id", "x"], [None, None, 1, 1e-12], [None, None, 2, 1e-10]]
+    )
+    assert rs.assess(file, outcome="x").estimate.value == pytest.approx(5.05e-11, rel=1e-12, abs=0)
 
 
 def test_a_workbook_keeps_every_digit_and_survives_odd_cells(tmp_path):
