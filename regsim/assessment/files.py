@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,13 +34,8 @@ PACKAGES: dict[str, tuple[str, Any]] = {
 }
 MOST_MEGABYTES = 500
 HEADER_WITHIN = 50  # rows from the top
-MOST_SPARE_CELLS = 100  # empty ones, beyond the header's last
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 TEXT = pd.StringDtype("pyarrow")
-STRAY_QUOTE = (
-    'row {} has a quotation mark (") that takes the data after it for one cell; remove the mark, '
-    "or if it is one note, its line breaks"
-)
 
 
 def tidy(label: Any) -> str:
@@ -119,52 +114,58 @@ def _header(rows: Iterable[list[str]], wanted: Sequence[str]) -> _Header:
     return best
 
 
-def _below(cells: pd.DataFrame, header: int, names: list[str]) -> pd.DataFrame:
-    return _numbered(cells.iloc[header + 1 :, : len(names)].set_axis(names, axis=1), header + 2)
-
-
-def _split(content: bytes, separator: str) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", errors="replace")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
 def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
-    content = read_text(path, MOST_MEGABYTES).replace("\r\n", "\n").replace("\r", "\n").encode()
-    if not content.strip():
+    text = read_text(path, MOST_MEGABYTES)
+    if not text or text.isspace():
         raise InputError(f"{path} is empty")
     # The separator sets the wanted names apart. A lone column has none, so tab is first.
-    headers = {mark: _header(_split(content[:100_000], mark), wanted) for mark in "\t;,|"}
-    separator = max(headers, key=lambda mark: headers[mark].fit)
-    header = headers[separator].row
-    try:
-        names = next(islice(_split(content, separator), header, None))  # whole, however wide
-        cells = _cells(content, separator, len(names))
-    except (csv.Error, pd.errors.ParserError) as error:
-        cause = str(error).rpartition("C error: ")[2].strip()
-        if unclosed := re.fullmatch(r"EOF inside string starting at row (\d+)", cause):
-            raise InputError(STRAY_QUOTE.format(int(unclosed[1]) + 1)) from None
-        raise InputError(f"cannot read {path} as CSV: {cause}") from None
-    table = _below(cells, header, names)
-    if (too_long := filled_rows(cells.iloc[header + 1 :, len(names) :])).any():
-        raise InputError(
-            f"row {table.index[too_long][0]} has more cells than the header; is there an unquoted "
-            f"{separator!r} within a value?"
-        )
-    if b'"' in content:
+    separator = max("\t;,|", key=lambda mark: _header(_split(text[:100_000], mark), wanted).fit)
+    rows = _split(text, separator)
+    top = list(islice(rows, HEADER_WITHIN))
+    header = _header(top, wanted)
+    first = header.row + 2
+    table = _collected(chain(top[header.row + 1 :], rows), len(header.names), first, separator)
+    table = _numbered(table, first).set_axis(header.names, axis=1)
+    if '"' in text:
         _refuse_stray_quotes(table, wanted, separator)
     table.attrs["decimal_comma"] = separator == ";"
     return table
 
 
-def _cells(content: bytes, separator: str, named: int) -> pd.DataFrame:
-    """Every row as text. pandas pads short rows, but has to be told how long the longest is."""
-    lengths = [line.count(ord(separator)) + 1 for line in io.BytesIO(content)]
-    # A quoted note may hold any number of separators, so its line's length is not taken on trust.
-    width = max(named, lengths[0], min(max(lengths), named + MOST_SPARE_CELLS))
-    return pd.read_csv(
-        io.BytesIO(content), sep=separator, names=range(width), index_col=False, na_filter=False,
-        dtype=pd.ArrowDtype(pa.string()), skip_blank_lines=False, skipinitialspace=True,
-    )  # fmt: skip
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    done = 0
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            done += 1
+            yield row
+    except csv.Error:
+        raise InputError(
+            f"row {done + 1} has a cell of over {csv.field_size_limit():,} characters; is a "
+            "quotation mark left open?"
+        ) from None
+
+
+def _collected(rows: Iterator[list[str]], width: int, first: int, separator: str) -> pd.DataFrame:
+    """Rows as `width` columns of text. A few at a time, as Python's strings take much memory.
+
+    Arrow's reader refuses short rows, and that of pandas before 3.1 may overflow as it pads them.
+    """
+    parts: list[list[pa.Array]] = [[] for _ in range(width)]
+    while some := list(islice(rows, 500)):
+        if max(map(len, some)) > width:
+            for number, row in enumerate(some, first):
+                if "".join(row[width:]).strip():
+                    raise InputError(
+                        f"row {number} has more cells than the header; is there an unquoted "
+                        f"{separator!r} within a value?"
+                    )
+        some[0] += [""] * (width - len(some[0]))
+        for part, cells in zip(parts, zip_longest(*some, fillvalue=""), strict=False):
+            part.append(pa.array(cells, pa.large_string()))
+        first += len(some)
+    columns = (pa.chunked_array(part, pa.large_string()).combine_chunks() for part in parts)
+    return pd.DataFrame({i: pd.array(column, dtype=TEXT) for i, column in enumerate(columns)})
 
 
 def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: str) -> None:
@@ -189,7 +190,10 @@ def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: 
     stray = [row for row, cell in several_lines.items() if holds_data(cell)]
     stray += list(opened.index[opened.str.endswith(separator)])
     if stray:
-        raise InputError(STRAY_QUOTE.format(stray[0]))
+        raise InputError(
+            f'row {stray[0]} has a quotation mark (") that takes the data after it for one cell; '
+            "remove the mark, or if it is one note, its line breaks"
+        )
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
@@ -219,7 +223,8 @@ def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.Da
         exact = numbers.iloc[:, place].clip(-1e15, 1e15).dropna()
         finer = exact[exact.round(9) != exact]
         cells.iloc[finer.index, place] = finer.astype(str)
-    return _below(cells, header.row, header.names)
+    table = cells.iloc[header.row + 1 :].set_axis(header.names, axis=1)
+    return _numbered(table, header.row + 2)
 
 
 def _sheet(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from regsim.assessment.evidence import Evidence
 from regsim.assessment.findings import Judgement, Remark
 from regsim.assessment.observed import NoRatioError
 from regsim.assessment.sequential import adjusted_estimate, conditional_power
-from regsim.trials.boundary import Boundary, Region
+from regsim.trials.boundary import CONTINUE, Boundary, Region
 from regsim.trials.evaluation import DEFAULT_SAMPLING, share_se
 from regsim.trials.sponsor_type import SponsorType
 from regsim.trials.statistics.statistic import Probes
@@ -82,6 +82,8 @@ def _why_not_here(evidence: Evidence, boundary: Boundary, stops_at: int | None) 
     if n > looks[-1]:
         return Remark("overrun", int(looks[-1]))
     look, value = looks.searchsorted([n]), evidence.statistics[-1:]
+    if (boundary.labels[: look[0]] != CONTINUE).all(axis=1).any():
+        return Remark("stopped in any order")
     if looks[look[0]] != n:
         return Remark("between looks", int(looks[look[0]]))
     if boundary.goes_on(look, value)[0]:

@@ -5,12 +5,10 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary, Region
 from regsim.trials.plan import AnalysisPlan
-from regsim.trials.statistics.tables import Tables
 
 
 class Layout(NamedTuple):
@@ -39,15 +37,9 @@ def layout(trial: AnalysisPlan, region: Region, boundary: Boundary) -> Layout:
 
     upper, lower = trial.winning(region).on_one_scale().upper, region.on_one_scale().lower
     least, *others = _landmarks(upper, lower, boundary.on_one_scale(), statistic.discrete)
-    if isinstance(statistic, Tables):  # their one scale is z, and each z stands for a typical table
-        critical, other_side, *continues = (on_scale(lambda z, _: z, z) for z in (least, *others))
-        p = scipy.special.ndtr(-critical)
-        least = statistic.least_within(looks, statistic.z_region(looks, least, 1))
-    else:
-        critical, other_side, *continues = (
-            on_scale(statistic.reported, each) for each in (least, *others)
-        )
-        p = on_scale(statistic.nominal_p, least)
+    critical, other_side, *continues = (on_scale(statistic.quoted, c) for c in (least, *others))
+    p, there = np.full(len(looks), np.nan), np.isfinite(least)
+    least[there], p[there] = statistic.at_cuts(least[there], looks[there])
     with np.errstate(over="ignore"):
         ratio = np.exp(on_scale(statistic.log_lr, least))
         effect = on_scale(statistic.estimate, least)

@@ -14,8 +14,7 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import CONTINUE, Boundary
 from regsim.trials.evaluation import DEFAULT_SAMPLING
 from regsim.trials.replay import Sampler, fresh_ends
-from regsim.trials.statistics.statistic import Probes
-from regsim.trials.statistics.tables import Endings, Tables
+from regsim.trials.statistics.statistic import Endings, Probes
 from regsim.trials.trial import Trial
 
 TIE = 1e-10  # in rank: mirror images of a table have the same z
@@ -81,10 +80,7 @@ class StagewiseOrdering:
 
     @cached_property
     def _endings(self) -> Endings | None:
-        statistic = self.trial.statistic
-        if isinstance(statistic, Tables):
-            return statistic.endings(self.boundary, statistic.null)
-        return None
+        return self.trial.statistic.endings(self.boundary, self.trial.statistic.null)
 
     def _listed(self, direction: int) -> tuple[Floats, Floats]:
         """The null's ranks in order, and the chance of each or more. One more is for beyond all."""

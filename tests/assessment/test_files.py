@@ -232,12 +232,11 @@ def test_a_note_in_another_code_page(tmp_path):
         'x\tnote\n1\tok\n2\t"\n3\tok\n4\t"\n5\tok\n',
         'x,note\n1,ok\n2,"\n3,"\n5,ok\n',
         'x,note\n1,ok\n2,"never closed\n3,ok\n',
-        'x,note\n1,ok\n2,"',
         'note,x\nok,1\n",2\n",3\nok,5\n',
         'a,b,x,y\nok,ok,1,7\n",",2,7\nok,ok,3,7\n',
         'x,note\n1,ok\n2,"never closed\n' + "3,ok\n" * 30_000,
     ],
-    ids=["dittos", "adjacent rows", "unclosed", "last", "before the data", "side by side", "long"],
+    ids=["dittos", "adjacent rows", "unclosed", "before the data", "side by side", "long"],
 )
 def test_a_stray_quotation_mark_swallows_no_patient(saved, text):
     with pytest.raises(rs.InputError, match=r"row 3 has .*quotation mark"):

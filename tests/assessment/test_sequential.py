@@ -174,3 +174,11 @@ def test_an_approximate_interval_excludes_the_null_as_the_design_does(data, endp
     for first, excludes in ((0.024, True), (0.026, False)):
         found = rs.assess(data, endpoint, rs.Target(max_n=800, looks=2), {"p": [first, 0.001]})
         assert (found.adjusted.interval[1] < null) == excludes
+
+
+@pytest.mark.parametrize("n", [300, 350, 400])
+def test_data_past_a_look_at_which_every_trial_stops_get_no_design_figures(n):
+    design = PLANNED.but(futility={"z": [5, 0]})
+    (judged,) = at_z(3, n, design=design).judgements
+    assert (judged.p_design, judged.adjusted, judged.conditional_power) == (None, None, None)
+    assert "it would have stopped sooner" in str(at_z(3, n, design=design))

@@ -218,7 +218,7 @@ def test_the_chances_from_each_interim_table_average_to_the_whole():
     x, y = (grid.ravel() for grid in np.indices((9, 8)))
     tables = statistic.table(1.0 * x, 1.0 * y, np.full(len(x), 15))
     chances = stats.binom.pmf(x, 8, 0.3) * stats.binom.pmf(y, 7, 0.5)
-    chances *= statistic.goes_on(boundary, np.zeros(len(x), int), tables)
+    chances *= boundary.goes_on(np.zeros(len(x), int), tables)
     later = [statistic.crossings_from(boundary, 0.3, table, 15).approving for table in tables]
     assert (chances @ later)[1:] == pytest.approx(by_brute_force(MIXED, 6, 0.3)[1][1:])
 

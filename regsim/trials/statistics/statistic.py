@@ -39,6 +39,16 @@ class Crossings(NamedTuple):
     """Per probe, the chance of arriving at its look with a statistic at or above it."""
 
 
+class Endings(NamedTuple):
+    """Every way in which a trial can stop."""
+
+    look: Ints
+    statistic: Floats
+    chance: Floats
+    unlisted: float
+    """At most this chance lies with results too rare to list."""
+
+
 class Stops(NamedTuple):
     """Where sampled trials ended."""
 
@@ -138,6 +148,14 @@ class Statistic(ABC):
         """The same as users know it."""
         return self.reported(self.least_within(looks, region), looks)
 
+    def quoted(self, cuts: Floats, n: Ints) -> Floats:
+        """Cuts that were put `on_one_scale`, as users know them."""
+        return self.reported(cuts, n)
+
+    def at_cuts(self, cuts: Floats, n: Ints) -> tuple[Floats, Floats]:
+        """The statistic that each such cut stands for, and the cut's nominal p-value."""
+        return cuts, self.nominal_p(cuts, n)
+
     def count_spread(self, n: int) -> float:
         """If it has ties, the least standard deviation that the hypotheses give its count."""
         raise NotImplementedError
@@ -204,6 +222,10 @@ class Statistic(ABC):
         """The chances of stopping and of approving, by [effect][look]."""
         each = [self.crossings(boundary, effect) for effect in effects.tolist()]
         return np.array([c.stopping for c in each]), np.array([c.approving for c in each])
+
+    def endings(self, boundary: Boundary, truth: Effect) -> Endings | None:
+        """Where results have no one order, so that `crossings` takes no probes, a list of them."""
+        return None
 
     def approval_and_size(
         self, boundaries: list[Boundary], truths: Sequence[Effect] | Floats

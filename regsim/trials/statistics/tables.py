@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable
 from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import scipy
 
 from regsim.errors import InputError
 from regsim.trials.arms import two_arm_information
-from regsim.trials.arrays import Bools, Floats, Ints, Keys
+from regsim.trials.arrays import Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.kernels import margins, tables
 from regsim.trials.kernels.margins import EXACT, LOG_RATIO, LOWER_TAIL, SCORE, UPPER_TAIL
@@ -22,6 +22,7 @@ from regsim.trials.statistics.statistic import (
     NO_PATHS,
     NO_PROBES,
     Crossings,
+    Endings,
     ErrorBudget,
     Probes,
     SpentBudget,
@@ -38,16 +39,6 @@ Arms = Callable[[Ints], tuple[Ints, Ints]]
 # Counts are left out if their chance is below exp(-depth). P-values need the farther tails.
 DEPTH, TAIL_DEPTH = 30.0, 46.0
 MOST_CELLS_AT_A_LOOK, MOST_CELLS = 40_000_000, 30_000_000_000
-
-
-class Endings(NamedTuple):
-    """Every way in which a trial can stop."""
-
-    look: Ints
-    statistic: Floats
-    chance: Floats
-    unlisted: float
-    """At most this chance lies with results too rare to list."""
 
 
 class Tables(Statistic):
@@ -195,6 +186,12 @@ class Tables(Statistic):
     def critical(self, looks: Ints, region: Region) -> Floats:
         return region.on_one_scale().upper
 
+    def quoted(self, cuts: Floats, n: Ints) -> Floats:
+        return cuts
+
+    def at_cuts(self, cuts: Floats, n: Ints) -> tuple[Floats, Floats]:
+        return self.least_within(n, self.z_region(n, cuts, 1)), scipy.special.ndtr(-cuts)
+
     def count_spread(self, n: int) -> float:
         """That of the difference in rates, in patients of the smaller arm."""
         variance = min(rate * (1 - rate) for rate in (self.null, self.alternative, self.control))
@@ -237,9 +234,6 @@ class Tables(Statistic):
             *arms, np.array(rule.scales, np.int64), rule.cuts, rule.labels, rule.head_start,
             self._hypotheses, rates, so_far, TAIL_DEPTH if listed else DEPTH, listed,
         )  # fmt: skip
-
-    def goes_on(self, boundary: Boundary, look: Ints, statistic: Floats) -> Bools:
-        return boundary.goes_on(look, statistic)
 
     def sample(
         self, boundary: Boundary, steps: Ints, keys: Keys, effects: Floats, head_starts: Floats,
