@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import fastexcel
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pyreadstat
 
@@ -22,6 +21,7 @@ from regsim.assessment.examples import examples
 from regsim.assessment.samples import MOST_ROWS
 from regsim.errors import InputError, unknown
 from regsim.text import expanded, read_bytes, read_text
+from regsim.trials.arrays import Bools
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PACKAGES: dict[str, tuple[str, Any]] = {
@@ -49,6 +49,20 @@ def text_of(cells: Any) -> Any:
     if cells.dtype == object:
         cells = cells.map(str, na_action="ignore")
     return cells.astype(TEXT).fillna("").str.strip()
+
+
+def places_of(names: Iterable[Any], wanted: Iterable[str]) -> list[int]:
+    tidied = set(map(tidy, wanted))
+    return [place for place, name in enumerate(names) if tidy(name) in tidied]
+
+
+def filled_rows(table: pd.DataFrame) -> Bools:
+    filled = np.zeros(len(table), bool)
+    for _, cells in table.items():
+        if filled.all():
+            break
+        filled |= (text_of(cells) != "").to_numpy(bool)
+    return filled
 
 
 def read_table(file: str | PathLike[str], wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
@@ -80,34 +94,38 @@ def _numbered(table: pd.DataFrame, first: int) -> pd.DataFrame:
     return table.set_axis(pd.RangeIndex(first, first + len(table)))
 
 
-def _header(rows: Iterable[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, tuple[int, int]]:
-    """The first row that names the most wanted columns and has the most cells, and those counts."""
-    names = [[tidy(cell) for cell in row if tidy(cell)] for row in rows]
-    found = [sum(tidy(name) in row for name in wanted) for row in names]
-    # A row that names nothing wanted is a header only if it is wider than a title.
-    scores = [
-        (hits, len(row) if hits else min(len(row), 2))
-        for hits, row in zip(found, names, strict=True)
-    ]
-    return (scores.index(max(scores)), max(scores)) if scores else (0, (0, 0))
+class _Header(NamedTuple):
+    row: int
+    """From 0."""
+    names: list[str]
+    fit: tuple[int, int]
+    """How many wanted columns it names, and how many cells it fills."""
+
+
+def _header(rows: Iterable[list[str]], wanted: Sequence[str]) -> _Header:
+    """The first row that fits best."""
+    best = _Header(0, [], (0, -1))
+    for row, names in enumerate(islice(rows, HEADER_WITHIN)):
+        filled = [name for name in map(tidy, names) if name]
+        hits = sum(tidy(name) in filled for name in wanted)
+        # A row that names nothing wanted is a header only if it is wider than a title.
+        if (fit := (hits, len(filled) if hits else min(len(filled), 2))) > best.fit:
+            best = _Header(row, names, fit)
+    return best
 
 
 def _from_csv(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     text = read_text(path, MOST_MEGABYTES)
     if not text or text.isspace():
         raise InputError(f"{path} is empty")
-
-    def fit(mark: str) -> tuple[int, int]:
-        return _header(islice(_split(text[:100_000], mark), HEADER_WITHIN), wanted)[1]
-
     # The separator sets the wanted names apart. A lone column has none, so tab is first.
-    separator = max("\t;,|", key=fit)
+    separator = max("\t;,|", key=lambda mark: _header(_split(text[:100_000], mark), wanted).fit)
     rows = _split(text, separator)
     top = list(islice(rows, HEADER_WITHIN))
-    header = _header(top, wanted)[0]
-    names, first = top[header], header + 2
-    table = _collected(chain(top[header + 1 :], rows), len(names), first, separator)
-    table = _numbered(table, first).set_axis(names, axis=1)
+    header = _header(top, wanted)
+    first = header.row + 2
+    table = _collected(chain(top[header.row + 1 :], rows), len(header.names), first, separator)
+    table = _numbered(table, first).set_axis(header.names, axis=1)
     if '"' in text:
         _refuse_stray_quotes(table, wanted, separator)
     table.attrs["decimal_comma"] = separator == ";"
@@ -129,7 +147,10 @@ def _split(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _collected(rows: Iterator[list[str]], width: int, first: int, separator: str) -> pd.DataFrame:
-    """Rows as `width` columns of text. A few at a time, as Python's strings take much memory."""
+    """Rows as `width` columns of text. A few at a time, as Python's strings take much memory.
+
+    Arrow's reader refuses short rows, and that of pandas before 3.1 may overflow as it pads them.
+    """
     parts: list[list[pa.Array]] = [[] for _ in range(width)]
     while some := list(islice(rows, 500)):
         if max(map(len, some)) > width:
@@ -152,7 +173,7 @@ def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: 
 
     A note may rightly run over several lines, so the sign is a cell that holds data.
     """
-    used = [i for i, name in enumerate(table.columns) if tidy(name) in map(tidy, wanted)]
+    used = places_of(table.columns, wanted)
     if not used:
         return
     labels = {tidy(label) for i in used for label in table.iloc[:1000, i].unique()} - {""}
@@ -163,25 +184,25 @@ def _refuse_stray_quotes(table: pd.DataFrame, wanted: Sequence[str], separator: 
         pieces = map(tidy, cell.replace("\n", separator).split(separator))
         return any(p in labels or re.fullmatch(NUMBER, p.replace(",", ".")) for p in pieces)
 
-    for _, cells in table.items():
-        several_lines = cells[cells.str.contains("\n", regex=False)]
-        stray = [row for row, cell in several_lines.items() if holds_data(cell)]
-        stray += list(cells.index[cells.str.startswith(separator) & cells.str.endswith(separator)])
-        if stray:
-            raise InputError(
-                f'row {stray[0]} has a quotation mark (") that takes the data after it for one '
-                "cell; remove the mark, or if it is one note, its line breaks"
-            )
+    cells = pd.concat([column for _, column in table.items()])
+    several_lines = cells[cells.str.contains("\n", regex=False)]
+    opened = cells[cells.str.startswith(separator)]
+    stray = [row for row, cell in several_lines.items() if holds_data(cell)]
+    stray += list(opened.index[opened.str.endswith(separator)])
+    if stray:
+        raise InputError(
+            f'row {stray[0]} has a quotation mark (") that takes the data after it for one cell; '
+            "remove the mark, or if it is one note, its line breaks"
+        )
 
 
 def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.DataFrame:
-    content = read_bytes(path, MOST_MEGABYTES)
     try:
-        book = fastexcel.read_excel(content)
+        book = fastexcel.read_excel(read_bytes(path, MOST_MEGABYTES))
         titles = [each for each in book.sheet_names if name is None or tidy(each) == tidy(name)]
         if not titles:
             raise unknown("sheet", name, book.sheet_names)
-        sheets = {title: _cells(book, title) for title in titles}
+        sheets = {title: _sheet(book, title, "string").astype(TEXT).fillna("") for title in titles}
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"cannot read {path} as a workbook: {cause}") from None
@@ -189,29 +210,25 @@ def _from_workbook(path: Path, wanted: Sequence[str], name: str | None) -> pd.Da
         title: _header(cells.head(HEADER_WITHIN).to_numpy().tolist(), wanted)
         for title, cells in sheets.items()
     }
-    fitting = [title for title, (_, (hits, _)) in headers.items() if hits == len(wanted)]
+    fitting = [title for title in titles if headers[title].fit[0] == len(wanted)]
     if len(fitting) > 1:
         raise InputError(f"sheet: {', '.join(fitting)} all have these columns; choose with --sheet")
-    title = max(titles, key=lambda each: headers[each][1])
-    cells, header = sheets[title], headers[title][0]
+    title = max(titles, key=lambda each: headers[each].fit)
+    cells, header = sheets[title], headers[title]
     if cells.empty:
         raise InputError(f"{path} is empty")
-    table = cells.iloc[header + 1 :].set_axis(cells.iloc[header].tolist(), axis=1)
-    return _numbered(table, header + 2)
+    # fastexcel's text has nine decimals at most, so the rest are put back where they are used.
+    numbers = _sheet(book, title, "float")
+    for place in places_of(header.names, wanted):
+        exact = numbers.iloc[:, place].clip(-1e15, 1e15).dropna()
+        finer = exact[exact.round(9) != exact]
+        cells.iloc[finer.index, place] = finer.astype(str)
+    table = cells.iloc[header.row + 1 :].set_axis(header.names, axis=1)
+    return _numbered(table, header.row + 2)
 
 
-def _cells(book: fastexcel.ExcelReader, title: str) -> pd.DataFrame:
-    """A sheet as text. fastexcel's text has nine decimals at most, so the rest are put back."""
-    texts, numbers = (
-        book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind).to_arrow().columns
-        for kind in ("string", "float")
-    )
-    cells = {}
-    for place, (text, number) in enumerate(zip(texts, numbers, strict=True)):
-        exact = np.nan_to_num(number.to_numpy(zero_copy_only=False)).clip(-1e15, 1e15)
-        whole = pc.if_else(exact.round(9) != exact, pc.cast(number, pa.string()), text)
-        cells[place] = pd.array(pc.fill_null(whole, ""), dtype=TEXT)
-    return pd.DataFrame(cells)
+def _sheet(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> pd.DataFrame:
+    return book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind).to_pandas()
 
 
 def _from_package(path: Path) -> pd.DataFrame:

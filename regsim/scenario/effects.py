@@ -56,9 +56,8 @@ class Effects:
     ) -> None:  # fmt: skip
         self._endpoint, self._patients = endpoint, patients
         self._observed = [] if near is None else [near]
-        self.worthwhile = (
-            endpoint.null if not drugs or drugs.worthwhile is None else drugs.worthwhile
-        )
+        given = drugs.worthwhile if drugs else None
+        self.worthwhile = endpoint.null if given is None else given
         self.continua: list[Continuum] = []
         self._rows: list[Source] = []
 

@@ -31,10 +31,14 @@ class Region(NamedTuple):
     def holds(self, look: Ints, statistic: Floats) -> Bools:
         return (statistic < self.lower.take(look)) | (statistic >= self.upper.take(look))
 
+    def on_one_scale(self) -> "Region":
+        """With cuts that can be set beside those of the trial's other regions, and its boundary."""
+        return self
+
     def relabel(self, boundary: "Boundary", table: Labels) -> "Boundary":
         """`boundary` with new labels, which `table` gives by [outside or within][old label]."""
         looks, cuts, labels = boundary
-        cuts, labels = _overlay(cuts, labels, self.lower, self.upper, table)
+        cuts, labels = overlay(cuts, labels, self.lower, self.upper, table)
         return Boundary(looks, cuts, labels)
 
 
@@ -74,6 +78,36 @@ class Boundary(NamedTuple):
         """The rule that a trial's own statistic meets, when a head start is added to it."""
         return self._replace(cuts=self.cuts - head_start)
 
+    def at(self, rows: Ints) -> "Boundary":
+        """A copy with only these looks."""
+        return Boundary(self.looks[rows], self.cuts[rows], self.labels[rows])
+
+    def ending_at(self, n: int) -> "Boundary":
+        """The same rule, for a trial whose last analysis is at `n`, before or after the plan's."""
+        moved = self.at(np.arange(self.looks[:-1].searchsorted(n) + 1))
+        moved.looks[-1], moved.labels[-1] = n, STOP
+        return moved
+
+    def on_one_scale(self) -> "Boundary":
+        """The rule with sorted cuts on one scale, as `extent` and `intervals` need them."""
+        return self
+
+    def place(self, look: Ints, statistic: Floats) -> Ints:
+        """Which of its look's labels each result has."""
+        return (statistic[:, None] >= self.cuts[look]).sum(axis=1)
+
+    def goes_on(self, look: Ints, statistic: Floats) -> Bools:
+        return self.labels[look, self.place(look, statistic)] == CONTINUE
+
+    def standing(self, look: Ints, statistic: Floats, direction: int) -> tuple[Bools, Floats]:
+        """Whether each stop is beyond the results that go on, and its order within its look.
+
+        Both are toward the better side (+1), or the worse (-1).
+        """
+        bottom, top = self.extent(CONTINUE)
+        beyond = statistic >= top[look] if direction > 0 else statistic < bottom[look]
+        return beyond, direction * statistic
+
     def extent(self, label: int) -> tuple[Floats, Floats]:
         """Per look, where the first interval with `label` starts and the last one ends."""
         return _extent(self.cuts, self.labels, label)
@@ -85,6 +119,17 @@ class Boundary(NamedTuple):
         order = np.argsort(~found, kind="stable")[:, : found.sum(axis=1).max(initial=1)]
         ends = np.where(found, [edges[:, :-1], edges[:, 1:]], np.nan)
         return np.take_along_axis(ends, order[None], axis=2).swapaxes(1, 2)
+
+
+def stacked(boundaries: list[Boundary]) -> tuple[Floats, Labels]:
+    """The cuts and labels of boundaries that have the same looks, on a leading axis."""
+    shape = len(boundaries), len(boundaries[0].looks)
+    widths = [each.cuts.shape[1] for each in boundaries]
+    cuts = np.full((*shape, max(widths)), np.inf)
+    labels = np.full((*shape, max(widths) + 1), STOP, np.int8)
+    for row, (each, width) in enumerate(zip(boundaries, widths, strict=True)):
+        cuts[row, :, :width], labels[row, :, : width + 1] = each.cuts, each.labels
+    return cuts, labels
 
 
 @kernel
@@ -114,7 +159,7 @@ def _extent(cuts: Floats, labels: Labels, label: int) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _overlay(
+def overlay(
     cuts: Floats, labels: Labels, lower: Floats, upper: Floats, table: Labels
 ) -> tuple[Floats, Labels]:
     """Cut each interval at a region's edges, relabel the parts, and merge equal neighbours."""

@@ -191,19 +191,20 @@ def _count(stopping: Floats, approving: Floats, look: Ints, approved: Bools) -> 
 
 
 def by_shortcut(
-    trial: Trial, truths: Sequence[Effect] | Floats, boundary: Boundary, wins: int
-) -> tuple[Floats, Floats, Floats] | None:
-    """The totals of `characteristics`, if the statistic can find them without those by look."""
-    if not trial.is_exact or isinstance(truths, np.ndarray):
+    trial: Trial, truths: Sequence[Effect] | Floats, boundaries: list[Boundary], wins: int
+) -> list[Floats] | None:
+    """The totals of `characteristics`, if the statistic can find them without those by look.
+
+    They are the approval chance, expected patients and expected trials, by [boundary][truth].
+    """
+    if not trial.is_exact or (wins > 1 and not all(isinstance(each, float) for each in truths)):
         return None
-    found = []
-    for truth in truths:
-        if (totals := trial.statistic.approval_and_size(boundary, truth)) is None:
-            return None
-        found.append(totals)
+    if (totals := trial.statistic.approval_and_size(boundaries, truths)) is None:
+        return None
     # The sums over looks are already made, so each passes as a single term.
-    win, size = np.transpose(found)[..., None].copy()
-    return _programme(size, win, np.ones(1, np.int64), wins)
+    win, size = (each.reshape(-1, 1) for each in totals)
+    found = _programme(size, win, np.ones(1, np.int64), wins)
+    return [each.reshape(len(boundaries), -1) for each in found]
 
 
 @kernel

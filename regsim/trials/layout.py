@@ -5,12 +5,10 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.boundary import APPROVE, CONTINUE, STOP, Boundary, Region
 from regsim.trials.plan import AnalysisPlan
-from regsim.trials.statistics.tables import Tables
 
 
 class Layout(NamedTuple):
@@ -37,21 +35,11 @@ def layout(trial: AnalysisPlan, region: Region, boundary: Boundary) -> Layout:
         values[there] = scale(results[there], looks[there])
         return values
 
-    if isinstance(statistic, Tables):
-        in_z = statistic.region_in_z(region), statistic.boundary_in_z(boundary)
-        least, *others = _landmarks(in_z[0].upper, in_z[0].lower, in_z[1], discrete=False)
-        critical, other_side, *continues = np.where(
-            np.isfinite([least, *others]), [least, *others], np.nan
-        )
-        p = scipy.special.ndtr(-critical)
-        least = statistic.least_within(looks, statistic.z_region(looks, least, 1))
-    else:
-        upper = trial.winning(region).upper
-        least, *others = _landmarks(upper, region.lower, boundary, statistic.discrete)
-        critical, other_side, *continues = (
-            on_scale(statistic.reported, each) for each in (least, *others)
-        )
-        p = on_scale(statistic.nominal_p, least)
+    upper, lower = trial.winning(region).on_one_scale().upper, region.on_one_scale().lower
+    least, *others = _landmarks(upper, lower, boundary.on_one_scale(), statistic.discrete)
+    critical, other_side, *continues = (on_scale(statistic.quoted, c) for c in (least, *others))
+    p, there = np.full(len(looks), np.nan), np.isfinite(least)
+    least[there], p[there] = statistic.at_cuts(least[there], looks[there])
     with np.errstate(over="ignore"):
         ratio = np.exp(on_scale(statistic.log_lr, least))
         effect = on_scale(statistic.estimate, least)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,11 @@ from regsim.game.outcome import Outcome, outcome
 from regsim.game.policies import Policies
 from regsim.game.response import NO_TRIAL
 from regsim.game.verdict import verdict
-from regsim.market.log import Log
+from regsim.market.log import Log, play
 from regsim.market.model import MarketModel
 from regsim.market.rounds import Round
 from regsim.market.tally import Mean, Share, Tally
+from regsim.palette import design_colours
 from regsim.scenario.files import read_scenario
 from regsim.scenario.policies import CONSTANT_POLICIES, Policy, Thresholds, replaced
 from regsim.scenario.regulators import Committed
@@ -45,6 +47,7 @@ class Moment(NamedTuple):
     utility_se: float
     solved: float
     naive: float
+    """As played by the second market, if there is one."""
     naive_se: float
     false_approval_rate: float
     false_approval_rate_se: float
@@ -87,28 +90,20 @@ class Fates:
         effects = game.effects.draw(evenly, evenly).effect
         self.edges: Floats = np.histogram_bin_edges(np.sort(effects)[2:-2], EFFECT_BINS)
         self.drugs = 0
-        self.by_effect = {
-            fate: np.zeros(EFFECT_BINS) for fate in ("approved", "refused", "untried")
-        }
+        self.by_effect = np.zeros((3, EFFECT_BINS))
+        """Drugs that were approved, refused and not tried, between each pair of edges."""
         self.entries: Counter[tuple[int, float, int, int]] = Counter()
         """Drugs, by group, revenue, design and size."""
 
     def add(self, log: Log) -> None:
         (intake,) = (round.intake for round in log.played)
-        effects = intake.effect
         untried = log.choices == NO_TRIAL
         fates = log.approved, ~log.approved & ~untried, untried
-        for counts, chosen in zip(self.by_effect.values(), fates, strict=True):
-            counts += np.histogram(effects[chosen], self.edges)[0]
-        self.drugs += len(effects)
+        self.by_effect += [np.histogram(intake.effect[fate], self.edges)[0] for fate in fates]
+        self.drugs += len(intake.effect)
         options = log.options
         columns = log.groups, intake.revenue, options.design[log.choices], options.size[log.choices]
         self.entries.update(zip(*(column.tolist() for column in columns), strict=True))
-
-
-def _play_a_round(market: MarketModel) -> Log:
-    market.step()
-    return Log(market.cast, [market.rounds[-1]])
 
 
 class Session:
@@ -130,7 +125,8 @@ class Session:
         """What the first regulator last adopted."""
         self.is_open = bool(scenario.drugs) or len(self.game.design_of) > len(self.game.names)
         """Whether drugs have a spread of effects, or sponsors a choice of sizes."""
-        self._penalty_at: Thresholds | None = None
+        self.colours = design_colours(self.game.names)
+        self._penalty = lru_cache(maxsize=1)(self._find_penalty)
         self._if_naive = self._with_a_naive_regulator() if self.set_aside else None
         self.reset()
 
@@ -171,16 +167,14 @@ class Session:
     def step(self) -> None:
         if (self.market.steps + 1) * self.scenario.sponsor_count > MOST_DRUGS:
             raise InputError(f"The page stops at {MOST_DRUGS:,} drugs. Reset, or use `regsim run`.")
-        log = _play_a_round(self.market)
+        (log,) = play(self.market, 1)
         (self.last,) = log.played
         self.tally.add(log)
         self.earned.add(log)
         if self.is_open:
             self.fates.add(log)
-        naive = self.naive.true_utility, self.naive.true_utility_se
         if self._naive_market:
-            self._naive_earned.add(_play_a_round(self._naive_market))
-            naive = self._naive_earned.utility.value, self._naive_earned.utility.se
+            self._naive_earned.add(*play(self._naive_market, 1))
         utility, false_approvals = self.earned.utility, self.earned.false_approvals
         self.history.append(
             Moment(
@@ -188,7 +182,8 @@ class Session:
                 utility.value,
                 utility.se,
                 self.expected.true_utility,
-                *naive,
+                self._naive_earned.utility.value,
+                self._naive_earned.utility.se,
                 false_approvals.value,
                 false_approvals.se,
                 self._shares(log),
@@ -216,18 +211,17 @@ class Session:
 
     @property
     def penalty(self) -> Penalty:
-        game, others = self.game, replaced(self.policy, self.focus, math.inf)
-        if others != self._penalty_at:
-            curve, limit = penalty_curve(game, others, self.focus), game.scenario.stakes.max_alpha
-            within = np.full(len(curve.ratio), True)
-            if limit:
-                alphas = np.array([self.alpha(self.focus, ratio) for ratio in curve.ratio.tolist()])
-                within = room_under(limit, alphas) >= 0
-            point = curve.deterrence or deterrence(
-                game, others, self.focus, tempted(game, self.focus)
-            )
-            self._penalty_at, self._penalty = others, Penalty(curve, point, within)
-        return self._penalty
+        return self._penalty(replaced(self.policy, self.focus, math.inf))
+
+    def _find_penalty(self, others: Thresholds) -> Penalty:
+        game, design = self.game, self.focus
+        curve = penalty_curve(game, others, design)
+        within = np.full(len(curve.ratio), True)
+        if limit := game.scenario.stakes.max_alpha:
+            alphas = np.array([self.alpha(design, ratio) for ratio in curve.ratio.tolist()])
+            within = room_under(limit, alphas) >= 0
+        point = curve.deterrence or deterrence(game, others, design, tempted(game, design))
+        return Penalty(curve, point, within)
 
     def record(self) -> Record:
         return Record(self.scenario, self.market.steps, self._adopted)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 from scipy import integrate, stats
+from trials.oracles import assert_share
 
 import regsim as rs
 
@@ -88,6 +89,17 @@ def test_the_adjusted_mean_after_a_look_with_futility(z):
     assert tails == approx([0.5, 0.025, 0.975], abs=1e-7)
 
 
+def test_a_stop_after_many_looks_agrees_with_simulated_trials():
+    design, trials = rs.Target(max_n=1000), 20_000
+    endpoint = NORMAL.but(alternative=0.1)
+    found = rs.assess({"n": 500, "mean": 0.111}, endpoint, design, 20)
+    means = 0.0, found.adjusted.value, *found.adjusted.interval
+    for mean, expected in zip(means, (found.p_design, 0.5, 0.025, 0.975), strict=True):
+        ends = rs.simulate(design, endpoint, 20, mean, trials)
+        as_extreme = (ends.n < 500) | ((ends.n == 500) & (ends.log_lr >= found.log_lr))
+        assert_share(np.asarray(as_extreme), expected)
+
+
 @pytest.mark.parametrize(
     ("data", "endpoint"),
     [
@@ -162,3 +174,11 @@ def test_an_approximate_interval_excludes_the_null_as_the_design_does(data, endp
     for first, excludes in ((0.024, True), (0.026, False)):
         found = rs.assess(data, endpoint, rs.Target(max_n=800, looks=2), {"p": [first, 0.001]})
         assert (found.adjusted.interval[1] < null) == excludes
+
+
+@pytest.mark.parametrize("n", [300, 350, 400])
+def test_data_past_a_look_at_which_every_trial_stops_get_no_design_figures(n):
+    design = PLANNED.but(futility={"z": [5, 0]})
+    (judged,) = at_z(3, n, design=design).judgements
+    assert (judged.p_design, judged.adjusted, judged.conditional_power) == (None, None, None)
+    assert "it would have stopped sooner" in str(at_z(3, n, design=design))

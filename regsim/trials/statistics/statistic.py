@@ -1,7 +1,7 @@
 """What every test statistic provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
 from regsim.trials.priors import Prior
-from regsim.trials.sponsor_type import Effect, SponsorType
+from regsim.trials.sponsor_type import Effect, Planners
 from regsim.trials.spreads import Spread, WeightedEffects
 from regsim.trials.statistics.contrast import Contrast
 
@@ -37,6 +37,16 @@ class Crossings(NamedTuple):
     """Per look, the chance of stopping there with approval."""
     tails: Floats
     """Per probe, the chance of arriving at its look with a statistic at or above it."""
+
+
+class Endings(NamedTuple):
+    """Every way in which a trial can stop."""
+
+    look: Ints
+    statistic: Floats
+    chance: Floats
+    unlisted: float
+    """At most this chance lies with results too rare to list."""
 
 
 class Stops(NamedTuple):
@@ -138,6 +148,14 @@ class Statistic(ABC):
         """The same as users know it."""
         return self.reported(self.least_within(looks, region), looks)
 
+    def quoted(self, cuts: Floats, n: Ints) -> Floats:
+        """Cuts that were put `on_one_scale`, as users know them."""
+        return self.reported(cuts, n)
+
+    def at_cuts(self, cuts: Floats, n: Ints) -> tuple[Floats, Floats]:
+        """The statistic that each such cut stands for, and the cut's nominal p-value."""
+        return cuts, self.nominal_p(cuts, n)
+
     def count_spread(self, n: int) -> float:
         """If it has ties, the least standard deviation that the hypotheses give its count."""
         raise NotImplementedError
@@ -205,8 +223,17 @@ class Statistic(ABC):
         each = [self.crossings(boundary, effect) for effect in effects.tolist()]
         return np.array([c.stopping for c in each]), np.array([c.approving for c in each])
 
-    def approval_and_size(self, boundary: Boundary, truth: Effect) -> tuple[float, float] | None:
-        """The chance of approval and the expected size, if there is a shortcut past `crossings`."""
+    def endings(self, boundary: Boundary, truth: Effect) -> Endings | None:
+        """Where results have no one order, so that `crossings` takes no probes, a list of them."""
+        return None
+
+    def approval_and_size(
+        self, boundaries: list[Boundary], truths: Sequence[Effect] | Floats
+    ) -> list[Floats] | None:
+        """The chance of approval and the expected size, each by [boundary][truth].
+
+        None unless there is a shortcut past `crossings`.
+        """
         return None
 
     # The rest serves composite hypotheses, pilots and free designs. Endpoints refuse those that
@@ -243,8 +270,8 @@ class Statistic(ABC):
         """Every count; or for a continuous statistic, the edges of panels that cover it."""
         raise NotImplementedError
 
-    def best_stopping(self, looks: Ints, winning: Region, sponsor: SponsorType) -> Boundary:
-        """The stopping rule that is best for a sponsor, by backward induction."""
+    def best_stopping(self, looks: Ints, winning: Region, sponsors: Planners) -> list[Boundary]:
+        """The stopping rule that is best for each sponsor, by backward induction."""
         raise NotImplementedError
 
     def breaks(self, n: int, anchors: list[float], extremes: Floats) -> Floats:
