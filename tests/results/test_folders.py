@@ -12,6 +12,7 @@ from regsim.results.sinks import FolderSink
 from regsim.views.results import result_view
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_2 = Path(__file__).parent / "format-2"
 COLUMNS = {
     "trials": "round drug sponsor sponsor_kind regulator design effective n estimate log_lr "
     "threshold approved regulator_utility attempt published",
@@ -254,3 +255,26 @@ def test_format_1_keeps_its_figures():
     run = rs.load(FORMAT_1 / "run")
     assert len(run.trials) == 20
     assert run.trials.regulator_utility.mean() == pytest.approx(run.summary.utility[0])
+
+
+@pytest.mark.parametrize("kind", ["run", "comparison", "sweep"])
+def test_format_2_opens_whole(kind):
+    folder = FORMAT_2 / kind
+    loaded, stored = rs.load(folder), json.loads((folder / "manifest.json").read_bytes())
+    assert (stored["format_version"], stored["kind"]) == (2, kind)
+    assert loaded.manifest.model_dump(include=set(stored)) == stored
+    assert sorted(loaded.tables) == sorted(file.stem for file in folder.glob("*.parquet"))
+    for name in loaded.tables:
+        assert len(getattr(loaded, name)) > 0
+        assert_frame_equal(getattr(loaded, name), pd.read_parquet(folder / f"{name}.parquet"))
+    assert rs.read_scenario(loaded.scenario).stakes.pw == 8
+    assert result_view(loaded)[-1].sentences == loaded.findings != []
+
+
+def test_format_2_replays_as_it_was_played():
+    stored = rs.load(FORMAT_2 / "run")
+    again = rs.run(stored.scenario)
+    assert stored.firms.entries.sum() > 0
+    for name in ("trials", "rounds", "readings", "firms"):
+        table = getattr(stored, name)
+        assert_frame_equal(getattr(again, name)[table.columns], table, rtol=1e-12)
