@@ -2,8 +2,8 @@
 
 import math
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from regsim.api.solving import solved
 from regsim.game.game import Game
@@ -60,22 +60,20 @@ def comparison(
         for name in ("choices", "readers", "calibration"):
             by_policy = pd.concat({p: each[name] for p, each in tables.items()}, names=["policy"])
             sink.put(name, by_policy.reset_index(level=0).reset_index(drop=True))
-        findings, caveats = (
-            comparison_findings(solution, markets),
-            [sides_text(solution.better), *solution.caveats, *market_caveats(scenario)],
+        manifest = Manifest(
+            kind="comparison",
+            scenario=plain(scenario),
+            findings=comparison_findings(solution, markets),
+            caveats=[sides_text(solution.better), *solution.caveats, *market_caveats(scenario)],
         )
-        sink.finish(
-            Manifest(
-                kind="comparison", scenario=plain(scenario), findings=findings, caveats=caveats
-            )
-        )
+        sink.finish(manifest)
     return sink.result(), solution
 
 
 def _save(log: Log, policies: list[str], policy: str, sink: Sink) -> None:
     for name in TABLES:
-        table: pa.Table = getattr(log, name)()
-        codes = pa.repeat(policies.index(policy), len(table)).to_numpy()
+        table = getattr(log, name)()
+        codes = np.full(len(table), policies.index(policy))
         sink.append(name, table.add_column(0, "policy", named(codes, policies)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from regsim.game.game import Game
 from regsim.game.response import NO_TRIAL
+from regsim.market.draws import Draws
 from regsim.scenario.sponsors import Sponsor
 
 
@@ -67,13 +68,15 @@ class Cast:
                 zip(scenario.group_names(), scenario.sponsors, strict=True)
             )
         ]
-        self.game, self.options = game, Options(game)
+        self._prepare(game)
+
+    def _prepare(self, game: Game) -> None:
+        self.game, self.options, self.draws = game, Options(game), Draws(game)
 
     def update(self) -> None:
-        """Make `game` and `options` allow for the kinds that were added."""
+        """Make `game`, `options` and `draws` allow for the kinds that were added."""
         if self.game.scenario is not self.scenario:
-            self.game = Game(self.scenario)
-            self.options = Options(self.game)
+            self._prepare(Game(self.scenario))
 
     def group_of(self, kind: Any, agent_class: type) -> Group:
         """The group that such a sponsor belongs to, which may be a new one."""

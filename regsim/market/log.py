@@ -1,7 +1,6 @@
 """A stretch of rounds as the tables that users get."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -48,6 +47,7 @@ class Log:
         self.played, self.scenario = played, cast.scenario
         self.game, self.options = played[-1].game, played[-1].options
         self.group_names = [group.name for group in cast.groups]
+        self._regulator_names = [regulator.name for regulator in self.scenario.regulators]
         self._counts = np.array([len(round.seats) for round in played])
         self._firsts = self._counts.cumsum() - self._counts
         self._numbers = np.array([round.number for round in played])
@@ -63,6 +63,9 @@ class Log:
         self.utility = self.scenario.stakes.payoff.of(
             self.approved, self.effective, self.magnitude, self.patients, self.trial_counts
         )
+        censuses = [round.census for round in played]
+        self.census = Census(*map(np.concatenate, zip(*censuses, strict=True)))
+        """By round, and then by group."""
         self.read = [self._read_by(reader) for reader in range(len(self.scenario.readers))]
 
     def _read_by(self, reader: int) -> Read:
@@ -76,16 +79,9 @@ class Log:
             untested=self._counts[was_there].sum() - len(drugs),
         )
 
-    @cached_property
-    def _round_of_drug(self) -> Ints:
-        return self._numbers.repeat(self._counts)
-
     def _identify(self, drugs: Ints) -> dict[str, Ints]:
-        return {"round": self._round_of_drug[drugs], "drug": self.played[0].first_drug + drugs}
-
-    @cached_property
-    def _regulator_names(self) -> list[str]:
-        return [regulator.name for regulator in self.scenario.regulators]
+        rounds = self._numbers.repeat(self._counts)
+        return {"round": rounds[drugs], "drug": self.played[0].first_drug + drugs}
 
     def trials(self) -> pa.Table:
         played = self.played
@@ -130,7 +126,7 @@ class Log:
                 "threshold": of_trial("threshold"),
                 "approved": approved,
                 "published": is_last | ~of_drug("seats.hides", bool),
-                "sales": approved * self.sales[drugs],
+                "sales": np.where(approved, self.sales[drugs], 0.0),
                 "regulator_utility": self.scenario.stakes.payoff.of(
                     approved, effective, self.magnitude[drugs], n, 1
                 ),
@@ -191,11 +187,9 @@ class Log:
         )
 
     def firms(self) -> pa.Table:
-        censuses = [round.census for round in self.played]
-        groups = np.array([len(census.firms) for census in censuses])
+        groups = np.array([len(round.census.firms) for round in self.played])
         firsts = groups.cumsum() - groups
         cells, rows = firsts.repeat(self._counts) + self.groups, groups.sum()
-        counted = zip(Census._fields, zip(*censuses, strict=True), strict=True)
         return pa.table(
             {
                 "round": self._numbers.repeat(groups),
@@ -203,7 +197,7 @@ class Log:
                 "drugs": np.bincount(cells, minlength=rows),
                 "profit": np.bincount(cells, self.profit, rows).astype(float),
             }
-            | {name: np.concatenate(parts) for name, parts in counted}
+            | self.census._asdict()
         )
 
 

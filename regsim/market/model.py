@@ -16,7 +16,7 @@ from regsim.game.response import NO_TRIAL
 from regsim.game.signals import Place
 from regsim.market.batches import Batch
 from regsim.market.cast import Cast
-from regsim.market.draws import ChoiceDraws, Draws, Intake
+from regsim.market.draws import ChoiceDraws, Intake
 from regsim.market.firms import census, close_and_replace
 from regsim.market.offering import Applicants, Terms
 from regsim.market.publication import literature
@@ -43,11 +43,10 @@ class MarketModel(mesa.Model):
         scenario = policies.game.scenario
         super().__init__(rng=scenario.seed)
         self.policies, self.cast = policies, Cast(policies.game, SponsorAgent)
-        self.draws = Draws(self.game)
         self.rounds: list[Round] = []
         self._next_id = 0
         self.changed_agents: list[mesa.Agent] = []
-        """The agents that have come, gone or changed since the roster was drawn up."""
+        """The agents that have come, closed or changed since the roster was drawn up."""
         self._roster = Roster(self.agents, self.cast.groups, [])
         with no_garbage_collection():
             for group in self.cast.groups:
@@ -72,7 +71,7 @@ class MarketModel(mesa.Model):
         # A round that an agent's error cut short is played again.
         self.steps = self.rounds[-1].number + 1 if self.rounds else 1
         roster = self.roster
-        self._allow_for_new_kinds()
+        self.cast.update()
 
         # Regulators announce.
         regulators = {regulator.index: regulator for regulator in roster.regulators}
@@ -80,7 +79,7 @@ class MarketModel(mesa.Model):
         self._announce(roster, announcements)
 
         # Each sponsor gets a new drug, and chooses a regulator, a design and a size.
-        intake, place = self.draws.intake(self.steps, roster.seats)
+        intake, place = self.cast.draws.intake(self.steps, roster.seats)
         choices = self._choices(roster, intake, place)
         round = Round(
             self.steps, self.drugs, self.game, self.cast.options, roster.seats, announcements,
@@ -106,7 +105,7 @@ class MarketModel(mesa.Model):
             self._turn_over(round)
 
     def _choices(self, roster: Roster, intake: Intake, place: Place | None) -> Ints:
-        self.choice_draws = ChoiceDraws(self.draws, self.steps, roster.seats.keys)
+        self.choice_draws = ChoiceDraws(self.cast.draws, self.steps, roster.seats.keys)
         choices = np.full(len(roster.seats), NO_TRIAL)
         for source, (rows, sponsors) in roster.by_source.items():
             own_place = place and Place(place.rows[rows], place.weights[rows])
@@ -146,7 +145,7 @@ class MarketModel(mesa.Model):
         codes = options.rules[options.design[choices], round.intake.sponsor_type[running]]
         codes = codes * len(options.listed) + choices
         path = (attempt,) if repeat == 1 else (attempt, repeat)
-        keys = self.draws.keys(Purpose.PATIENTS, round.number, round.seats.keys, *path)
+        keys = self.cast.draws.keys(Purpose.PATIENTS, round.number, round.seats.keys, *path)
         for code in np.bincount(codes).nonzero()[0].tolist():
             rule, choice = divmod(code, len(options.listed))
             regulator, design, size, calls_bluff = options.listed[choice]
@@ -191,7 +190,7 @@ class MarketModel(mesa.Model):
         turnover = self.game.scenario.market.turnover
         roster = self.roster
         if turnover is not None or roster.funded.sponsors:
-            moved = close_and_replace(roster, turnover, self.draws, round.number)
+            moved = close_and_replace(roster, turnover, self.cast.draws, round.number)
             self.changed_agents += moved
             roster = self.roster
         round.census, self._counted = census(roster, self._counted), roster.seats
@@ -232,11 +231,6 @@ class MarketModel(mesa.Model):
         agent.unique_id = self._next_id
         self._next_id += 1
         self.changed_agents.append(agent)
-
-    def _allow_for_new_kinds(self) -> None:
-        self.cast.update()
-        if self.draws.game is not self.game:
-            self.draws = Draws(self.game)
 
     def restart(self, policy: Thresholds) -> None:
         """Go back to round 0 with the same agents, which is far quicker than making them again.

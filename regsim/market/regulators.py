@@ -101,7 +101,7 @@ class RegulatorAgent(mesa.Agent):
     def open_round(self) -> Thresholds:
         model = self.model
         self._adopt_if_needed()
-        key = model.draws.key(Purpose.EXPLORATION, model.steps, self.index)
+        key = model.cast.draws.key(Purpose.EXPLORATION, model.steps, self.index)
         thresholds = self.kind.announce(self._memory, key)
         planned = dict(zip(model.game.names, thresholds, strict=True))
         self._planned = planned.copy()  # a subclass may well edit what it gets from `announce`
@@ -114,8 +114,8 @@ class RegulatorAgent(mesa.Agent):
         batch.won = batch.reaches(batch.announced)
         batch.approved = batch.won & batch.is_last
         if self.kind.keeps_word < 1:
-            seats = round.seats.keys[batch.sponsors]
-            chances = self.model.draws.chances(Purpose.WORD, round.number, seats, batch.attempt)
+            draws, seats = self.model.cast.draws, round.seats.keys[batch.sponsors]
+            chances = draws.chances(Purpose.WORD, round.number, seats, batch.attempt)
             batch.gives_way = where = chances >= self.kind.keeps_word
             batch.won[where] = batch.approved[where] = batch.reaches(batch.game.pw)[where]
         if type(self).decide is not RegulatorAgent.decide:

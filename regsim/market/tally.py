@@ -10,7 +10,6 @@ import pandas as pd
 from regsim.market.cast import grown
 from regsim.market.log import Log, Read
 from regsim.scenario.scenario import NO_TRIAL_NAME, Scenario
-from regsim.trials.arrays import Floats
 from regsim.trials.evaluation import share_se
 
 BELIEF_BINS = 10
@@ -91,8 +90,8 @@ class Tally:
         self.overall["utility"].add(log.utility)
         self.overall["patients"].add(log.patients)
         self.overall["profit"].add(log.profit)
-        self.entries += int(np.concatenate([each.census.entries for each in log.played]).sum())
-        self.closures += int(np.concatenate([each.census.closures for each in log.played]).sum())
+        self.entries += int(log.census.entries.sum())
+        self.closures += int(log.census.closures.sum())
 
         shape = len(log.group_names), len(log.options.listed) + 1, 2, 2
         cells = ((log.groups * shape[1] + log.choices + 1) * 2 + log.effective) * 2 + log.approved
@@ -192,5 +191,5 @@ def _share(name: str, part: float, whole: float) -> dict[str, Any]:
     return {name: part / whole, f"{name}_se": share_se(part / whole, whole)}
 
 
-def _totals(cells: Any, shape: tuple[int, ...], values: Any = None) -> Floats:
-    return np.bincount(cells, values, math.prod(shape)).reshape(shape).astype(np.float64)
+def _totals(cells: Any, shape: tuple[int, ...], values: Any = None) -> np.ndarray:
+    return np.bincount(cells, values, math.prod(shape)).reshape(shape)

@@ -51,15 +51,14 @@ def open_journal(
             # A killed process loses nothing without syncing.
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS request (text TEXT);"
                 "CREATE TABLE IF NOT EXISTS code (name TEXT, fingerprint TEXT);"
                 "CREATE TABLE IF NOT EXISTS parts (task INTEGER PRIMARY KEY, rows TEXT);"
             )
-            if database.execute("SELECT text FROM request").fetchone():
-                _check_same(database, request, code, folder)
+            wanted = code | {"the request": request}
+            if earlier := dict(database.execute("SELECT name, fingerprint FROM code")):
+                _check_same([name for name in wanted if earlier.get(name) != wanted[name]], folder)
             else:
-                database.execute("INSERT INTO request VALUES (?)", (request,))
-                database.executemany("INSERT INTO code VALUES (?, ?)", code.items())
+                database.executemany("INSERT INTO code VALUES (?, ?)", wanted.items())
             database.execute("COMMIT")
             yield Journal(database)
     except sqlite3.OperationalError as error:
@@ -70,13 +69,9 @@ def open_journal(
         ) from None
 
 
-def _check_same(
-    database: sqlite3.Connection, request: str, code: dict[str, str], folder: Path | None
-) -> None:
-    earlier = dict(database.execute("SELECT name, fingerprint FROM code"))
-    changed = [name for name in code if earlier.get(name) != code[name]]
-    same = database.execute("SELECT text FROM request").fetchone() == (request,)
-    if not same and "regsim" not in changed:  # another regsim may word the same request otherwise
+def _check_same(changed: list[str], folder: Path | None) -> None:
+    # Another regsim may word the same request otherwise.
+    if "the request" in changed and "regsim" not in changed:
         raise InputError(
             f"out: {folder} holds a different sweep, unfinished; finish it, name another folder, "
             "or use --force to discard it"

@@ -208,3 +208,17 @@ def test_a_scenario_carries_its_way_of_learning():
     scenario = rs.read_scenario("mixed", {"rounds": 2, "sponsors.0.learns_from": "first"})
     del rs.Learner.kinds["first"]  # as on a sweep's worker, which has only what it was sent
     assert set(rs.run(scenario, progress=False).trials.design) == {"fixed"}
+
+
+def test_an_entrant_that_looks_at_its_rivals_still_takes_the_seat_of_the_firm_it_replaces():
+    class Curious(rs.SponsorAgent):
+        def __init__(self, model, kind):
+            super().__init__(model, kind)
+            self.rivals = len(model.sponsors)
+
+    def trials(agent_class):
+        market = rs.Market(rs.read_scenario("mixed", {"market.turnover": 0.3}))
+        agent_class.create_agents(market, 30, rs.Humanitarian())
+        return stepped(market, 6).result().trials
+
+    pd.testing.assert_frame_equal(trials(Curious), trials(rs.SponsorAgent))
