@@ -93,6 +93,36 @@ def open_game() -> Iterator[Figure]:
     yield timed("mixed, added by schedules", added, 2)
 
 
+def slow_designs() -> Iterator[Figure]:
+    """Those whose chances take milliseconds at each threshold."""
+    free = {"designs.free": rs.Free(max_n=800, looks=4), "policies": {}}
+    every_patient = {"designs.target": rs.Target(max_n=800), "policies": {}}
+
+    def normal(n: int, alternative: Any, **target: Any) -> dict[str, Any]:
+        endpoint = rs.Normal(null=0, alternative=alternative, sd=1)
+        designs = {"fixed": rs.Fixed(n=n // 4), "target": rs.Target(max_n=n, **target)}
+        return {"endpoint": endpoint, "designs": designs}
+
+    rates = {
+        "endpoint": rs.Rates(null=0.3, alternative=0.34),
+        "designs": {"fixed": rs.Fixed(n=1000), "target": rs.Target(max_n=4000, looks=5)},
+    }
+    cases = {
+        "phase-three with a free design": (PHASE_THREE, free),
+        "phase-three with a look after each of 800": (PHASE_THREE, every_patient),
+        "3,000 normal looks with futility": ("mixed", normal(3000, 0.1, futility=0.1)),
+        "1,000 normal looks with a Cauchy prior": (
+            "mixed",
+            normal(1000, rs.CauchyPrior(scale=0.2)),
+        ),
+        "rates, five looks to 4,000": ("mixed", rates),
+    }
+    for work, case in cases.items():
+        seconds(*case)
+        yield timed(work, seconds(*case))
+    yield timed("phase-three with a free design and schedules", seconds("phase-three", free))
+
+
 def ten_times() -> Iterator[Figure]:
     def pair(extra: int) -> dict[str, rs.Design]:
         fixed = rs.Fixed(n=[200 + extra, 400, 600, 800])
@@ -116,4 +146,4 @@ def ten_times() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    report_parts(large_trials, simulated, designs, open_game, ten_times)
+    report_parts(large_trials, simulated, designs, open_game, slow_designs, ten_times)

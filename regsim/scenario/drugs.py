@@ -87,6 +87,11 @@ class Drugs(Model):
     """Whether an approval is worth the same for any effect, or its distance from `worthwhile`."""
 
 
+def worthwhile_effect(given: float | None, null: float) -> float:
+    """What a drug has to beat. It takes plain numbers, as a stored result has nothing else."""
+    return null if given is None else given
+
+
 class Truth(Model):
     """How drugs really behave. Players never see this. What is left out is as they assume."""
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regsim.errors import InputError, naming
-from regsim.scenario.drugs import Component, Drugs, Truth, Weighted
+from regsim.scenario.drugs import Component, Drugs, Truth, Weighted, worthwhile_effect
 from regsim.scenario.stakes import Stakes
 from regsim.trials.arrays import Bools, Floats
 from regsim.trials.beliefs import Hypotheses
@@ -56,8 +56,7 @@ class Effects:
     ) -> None:  # fmt: skip
         self._endpoint, self._patients = endpoint, patients
         self._observed = [] if near is None else [near]
-        given = drugs.worthwhile if drugs else None
-        self.worthwhile = endpoint.null if given is None else given
+        self.worthwhile = worthwhile_effect(drugs.worthwhile if drugs else None, endpoint.null)
         self.continua: list[Continuum] = []
         self._rows: list[Source] = []
 

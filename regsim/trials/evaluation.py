@@ -193,7 +193,7 @@ def _count(stopping: Floats, approving: Floats, look: Ints, approved: Bools) -> 
 def by_shortcut(
     trial: Trial, truths: Sequence[Effect] | Floats, boundaries: list[Boundary], wins: int
 ) -> list[Floats] | None:
-    """The totals of `characteristics`, if the statistic can find them without those by look.
+    """The totals of `characteristics`, if the statistic has a quicker way to them.
 
     They are the approval chance, expected patients and expected trials, by [boundary][truth].
     """
@@ -202,7 +202,7 @@ def by_shortcut(
     if (totals := trial.statistic.approval_and_size(boundaries, truths)) is None:
         return None
     # The sums over looks are already made, so each passes as a single term.
-    win, size = (each.reshape(-1, 1) for each in totals)
+    win, size = (each.reshape(-1, 1).copy() for each in totals)
     found = _programme(size, win, np.ones(1, np.int64), wins)
     return [each.reshape(len(boundaries), -1) for each in found]
 

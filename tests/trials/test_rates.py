@@ -12,6 +12,7 @@ from trials.every_table import evidence, follow
 from trials.oracles import assert_share
 
 import regsim as rs
+from regsim.trials.evaluation import by_shortcut
 from regsim.trials.layout import layout
 from regsim.trials.randomness import branches, stream
 from regsim.trials.stagewise import StagewiseOrdering
@@ -256,3 +257,14 @@ def test_assess_approves_the_tables_that_the_design_does(threshold, others):
     judged = [rs.assess(each, endpoint, design=design, threshold=threshold) for each in data]
     assert planned.any()
     assert [each.approved for each in judged] == planned.tolist()
+
+
+def test_a_large_trial_shared_between_cores_has_the_same_totals():
+    endpoint, design = rs.Rates(null=0.3, alternative=0.35), rs.Target(max_n=3000, looks=3)
+    trial, truths = Trial(endpoint, design), [0.3, 0.35, 0.28]
+    boundaries = [trial.boundary(trial.region(ratio)) for ratio in (8.0, 40.0)]
+    approval, size, _ = by_shortcut(trial, truths, boundaries, wins=2)
+    for row, ratio in enumerate((8.0, 40.0)):
+        alone = rs.evaluate(design, endpoint, {"ratio": ratio, "trials": 2}, truths)
+        assert approval[row] == pytest.approx(alone.approval, rel=1e-12)
+        assert size[row] == pytest.approx(alone.expected_n, rel=1e-12)

@@ -36,6 +36,7 @@ class Counts(Statistic):
 
     discrete = has_ties = True
     scale_name = "successes"
+    many_patients = 50_000
 
     def __init__(self, null: float, alternative: Alternative, direction: int) -> None:
         self.null, self.alternative, self.direction = null, alternative, direction

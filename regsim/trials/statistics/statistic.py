@@ -1,7 +1,9 @@
 """What every test statistic provides."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from regsim.errors import InputError
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.boundary import Boundary, Region
+from regsim.trials.cores import on_all_cores
 from regsim.trials.priors import Prior
 from regsim.trials.sponsor_type import Effect, Planners
 from regsim.trials.spreads import Spread, WeightedEffects
@@ -91,6 +94,8 @@ class Statistic(ABC):
     has_ties = False
     """Whether it comes from counts, so that results tie and chances move in steps."""
     scale_name = "z"
+    many_patients = math.inf
+    """In a trial of so many, with several looks, each truth is worth a core of its own."""
 
     @abstractmethod
     def log_lr(self, statistic: Floats, n: Ints) -> Floats:
@@ -232,9 +237,14 @@ class Statistic(ABC):
     ) -> list[Floats] | None:
         """The chance of approval and the expected size, each by [boundary][truth].
 
-        None unless there is a shortcut past `crossings`.
+        None unless that is quicker than `crossings` for each in turn.
         """
-        return None
+        looks = boundaries[0].looks
+        if looks[-1] < self.many_patients or len(looks) == 1 or isinstance(truths, np.ndarray):
+            return None
+        found = on_all_cores(lambda pair: self.crossings(*pair), product(boundaries, truths))
+        totals = np.transpose([(each.approving.sum(), each.stopping @ looks) for each in found])
+        return list(totals.reshape(2, len(boundaries), -1))
 
     # The rest serves composite hypotheses, pilots and free designs. Endpoints refuse those that
     # their statistic lacks.

@@ -50,6 +50,7 @@ class Tables(Statistic):
 
     alternative: float
     has_ties = True
+    many_patients = 1500
 
     def __init__(
         self, null: float, alternative: float, control: float, test: Test, arms: Arms,
