@@ -7,7 +7,7 @@ from regsim.market.draws import Draws
 from regsim.market.roster import Roster
 from regsim.market.rounds import Census
 from regsim.market.seats import Seats
-from regsim.market.sponsors import SponsorAgent
+from regsim.market.sponsors import SponsorAgent, capital_of
 from regsim.trials.arrays import Floats, Ints
 from regsim.trials.randomness import Purpose
 
@@ -24,7 +24,7 @@ def close_and_replace(
         return failed
 
     rows, firms = roster.everyone
-    seats, capital = roster.seats.keys[rows], np.array([firm.capital for firm in firms])
+    seats, capital = roster.seats.keys[rows], capital_of(firms)
     closes = (capital < 0) | (draws.chances(Purpose.CLOSURE, round, seats) < turnover)
     closing, surviving = np.flatnonzero(closes), np.flatnonzero(~closes)
     models = closing  # with no survivor to follow, each entrant is like the firm that it replaces
@@ -60,6 +60,6 @@ def census(roster: Roster, before: Seats) -> Census:
     if funded.sponsors:
         own = now.groups[funded.rows]
         limited = np.bincount(own, minlength=groups) == now.firms
-        totals = np.bincount(own, [firm.capital for firm in funded.sponsors], groups)
+        totals = np.bincount(own, capital_of(funded.sponsors), groups)
         capital[limited] = totals[limited]
     return Census(now.firms, now.firms - stayed, earlier - stayed, capital)

@@ -11,7 +11,7 @@ from regsim.market.cast import Group
 from regsim.market.readers import ReaderAgent
 from regsim.market.regulators import RegulatorAgent
 from regsim.market.seats import Seats
-from regsim.market.sponsors import SponsorAgent
+from regsim.market.sponsors import SponsorAgent, capital_of
 from regsim.scenario.learning import Learner, Source
 from regsim.trials.arrays import Bools, Ints
 
@@ -82,7 +82,7 @@ def _table_of(firms: list[SponsorAgent]) -> Ints:
         [firm.unique_id for firm in firms],
         [firm.group.index for firm in firms],
         [firm.has_failed for firm in firms],
-        [firm.capital < np.inf for firm in firms],
+        capital_of(firms) < np.inf,
     )
     return np.array(facts, np.int64)
 

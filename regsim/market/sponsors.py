@@ -3,11 +3,13 @@
 from typing import Any
 
 import mesa
+import numpy as np
 
 from regsim.errors import InputError, naming
 from regsim.game.response import NO_TRIAL
 from regsim.scenario.offers import Drug, DrugOutcome, Offer, Offers
 from regsim.scenario.sponsors import Sponsor
+from regsim.trials.arrays import Floats
 from regsim.trials.schema import number
 
 
@@ -99,6 +101,10 @@ class SponsorAgent(mesa.Agent):
     def draw(self) -> int:
         """A random whole number below 2**30, its own for this round, whoever else plays."""
         return self.model.choice_draws.by_seat[self.seat]
+
+
+def capital_of(sponsors: list[SponsorAgent]) -> Floats:
+    return np.fromiter([sponsor._capital for sponsor in sponsors], float, len(sponsors))
 
 
 def ask(sponsors: list[SponsorAgent], offered: list[Offers]) -> dict[int, int]:
