@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from regsim.game.actions import Actions, Plan
-from regsim.game.game import Game
+from regsim.market.offering import Terms
 from regsim.scenario.regulators import Submissions
 from regsim.trials.arrays import Bools, Floats, Ints, Keys
 from regsim.trials.statistics.statistic import NO_PATHS, Stops
@@ -17,7 +17,7 @@ from regsim.trials.trial import Trial
 class Batch:
     """The trials of one attempt that share a regulator, a design and a plan."""
 
-    game: Game
+    terms: Terms
     regulator: int
     design: int
     announced: ThresholdLike
@@ -50,11 +50,11 @@ class Batch:
 
     @property
     def actions(self) -> Actions:
-        return self.game.actions[self.design]
+        return self.terms.game.actions[self.design]
 
     @property
     def trial(self) -> Trial:
-        return self.game.actions[self.design].trials[self.plan.size]
+        return self.terms.game.actions[self.design].trials[self.plan.size]
 
     def _sample(self, paths: Floats) -> Stops:
         actions, plan, trial = self.actions, self.plan, self.trial
@@ -63,7 +63,7 @@ class Batch:
         statistic = trial.statistic.leaning(actions.planners[plan.rule].lean)
         boundary = actions.boundary(plan, plan.goal)
         return statistic.sample(
-            boundary, self.game.steps, self.keys, self.effects, head_starts, paths
+            boundary, self.terms.game.steps, self.keys, self.effects, head_starts, paths
         )
 
     @property
@@ -76,9 +76,10 @@ class Batch:
     @property
     def threshold(self) -> Floats:
         """The ratio that was applied to each trial, where it stopped."""
-        region = self.actions.region(self.announced, self.plan.size)
-        ratios = self.trial.ratios_needed(self.announced, region)[self.stops.look]
-        return ratios if self.gives_way is None else np.where(self.gives_way, self.game.pw, ratios)
+        ratios = self.terms.ratios(self.regulator, self.design, self.plan.size)[self.stops.look]
+        if self.gives_way is not None:
+            ratios[self.gives_way] = self.terms.game.pw
+        return ratios
 
     @property
     def is_last(self) -> bool:

@@ -30,6 +30,12 @@ def _column(records: Iterable[Any], name: str, dtype: type = float) -> Any:
     return np.concatenate([np.empty(0, dtype), *parts])
 
 
+def as_index(rows: Ints, count: int) -> Ints | slice:
+    """Often they are all `count` rows in order, and then no column needs to be copied."""
+    is_all = len(rows) == count and (rows[:-1] < rows[1:]).all()
+    return slice(None) if is_all else rows
+
+
 class Read(NamedTuple):
     """What one reader made of the drugs that were published while it was there."""
 
@@ -79,24 +85,27 @@ class Log:
             untested=self._counts[was_there].sum() - len(drugs),
         )
 
-    def _identify(self, drugs: Ints) -> dict[str, Ints]:
-        rounds = self._numbers.repeat(self._counts)
-        return {"round": rounds[drugs], "drug": self.played[0].first_drug + drugs}
+    def _identify(self, drugs: Ints | slice) -> dict[str, Ints]:
+        numbers = self.played[0].first_drug + np.arange(len(self.choices))
+        return {"round": self._numbers.repeat(self._counts)[drugs], "drug": numbers[drugs]}
 
     def trials(self) -> pa.Table:
         played = self.played
         batches = [batch for round in played for batch in round.batches]
         sizes = np.array([len(batch.sponsors) for batch in batches], np.int64)
         firsts = self._firsts.repeat([len(round.batches) for round in played])
-        drugs = firsts.repeat(sizes) + _column(batches, "sponsors", np.int64)
-        order = drugs.argsort(kind="stable")  # a drug's trials stay in the order in which they ran
-        drugs, batch_of = drugs[order], np.arange(len(batches)).repeat(sizes)[order]
+        tested = firsts.repeat(sizes) + _column(batches, "sponsors", np.int64)
+        # By drug, and a drug's trials stay in the order in which they ran.
+        order = as_index(tested.argsort(kind="stable"), len(tested))
+        drugs = as_index(tested[order], len(self.choices))
 
         def of_trial(name: str, dtype: type = float) -> Any:
             return _column(batches, name, dtype)[order]
 
         def of_batch(name: str) -> Ints:
-            return np.array([getattr(batch, name) for batch in batches], np.int64)[batch_of]
+            return np.array([getattr(batch, name) for batch in batches], np.int64).repeat(sizes)[
+                order
+            ]
 
         def of_drug(name: str, dtype: type = float) -> Any:
             return _column(played, name, dtype)[drugs]
@@ -171,7 +180,7 @@ class Log:
 
     def readings(self) -> pa.Table:
         readers = self.scenario.readers
-        drugs = _column(self.read, "drugs", np.int64)
+        drugs = as_index(_column(self.read, "drugs", np.int64), len(self.choices))
         reader = np.arange(len(readers)).repeat([len(read.drugs) for read in self.read])
         return pa.table(
             self._identify(drugs)

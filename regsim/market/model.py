@@ -76,15 +76,12 @@ class MarketModel(mesa.Model):
         # Regulators announce.
         regulators = {regulator.index: regulator for regulator in roster.regulators}
         announcements = {index: each.open_round() for index, each in regulators.items()}
-        self._announce(roster, announcements)
+        terms = self._terms_of(announcements, roster)
 
         # Each sponsor gets a new drug, and chooses a regulator, a design and a size.
         intake, place = self.cast.draws.intake(self.steps, roster.seats)
         choices = self._choices(roster, intake, place)
-        round = Round(
-            self.steps, self.drugs, self.game, self.cast.options, roster.seats, announcements,
-            intake, choices,
-        )  # fmt: skip
+        round = Round(self.steps, self.drugs, terms, roster.seats, intake, choices)
 
         # Trials run, and regulators decide.
         self._run_trials(round, regulators)
@@ -116,12 +113,14 @@ class MarketModel(mesa.Model):
                 choices[roster.seats.keys.searchsorted(list(others))] = list(others.values())
         return choices
 
-    def _announce(self, roster: Roster, announcements: dict[int, Thresholds]) -> None:
+    def _terms_of(self, announcements: dict[int, Thresholds], roster: Roster) -> Terms:
+        """Offers are valued again only if the announcements or the kinds of player are new."""
         terms = self._terms
         if terms is None or terms.game is not self.game or terms.announcements != announcements:
-            self._terms = Terms(self.game, self.cast.options, announcements)
+            self._terms = terms = Terms(self.game, self.cast.options, announcements)
             for source in roster.by_source:
-                self._valuations.setdefault(source, VALUATIONS[source]()).hear(self._terms)
+                self._valuations.setdefault(source, VALUATIONS[source]()).hear(terms)
+        return terms
 
     def _run_trials(self, round: Round, regulators: dict[int, RegulatorAgent]) -> None:
         """A threshold may ask for several wins in a row, and a refused sponsor may try again."""
@@ -157,7 +156,7 @@ class MarketModel(mesa.Model):
                 carried = round.registered[rows]
                 head_starts = game.actions[design].trials[size].statistic.head_start(carried)
             yield Batch(
-                game, regulator, design, announced, plan, attempt, repeat, rows, keys[rows],
+                round.terms, regulator, design, announced, plan, attempt, repeat, rows, keys[rows],
                 round.intake.effect[rows], carried, head_starts,
             )  # fmt: skip
 

@@ -45,6 +45,15 @@ class Terms:
         """By group, its options: by regulator, and then in its order of preference."""
         self.beliefs = game.types.belief @ game.effects.works
         """By type, the chance that its drug works."""
+        self._ratios: dict[tuple[int, int, int], Floats] = {}
+
+    def ratios(self, regulator: int, design: int, size: int) -> Floats:
+        """Per look, the likelihood ratio that an announcement amounts to."""
+        if (key := (regulator, design, size)) not in self._ratios:
+            actions, announced = self.game.actions[design], self.announcements[regulator][design]
+            region = actions.region(announced, size)
+            self._ratios[key] = actions.trials[size].ratios_needed(announced, region)
+        return self._ratios[key]
 
     def offer(self, option: int, payoff: float) -> Offer:
         return Offer(option, *self._terms[option], payoff)
@@ -110,21 +119,23 @@ class OfferTable:
     def _tied_choices(self) -> tuple[Ints, Ints]:
         """By [view][row]: the best choice at each regulator, best first, and how many tie."""
         payoffs = np.where(self.available[self.types], self.payoffs, -np.inf)
-        payoffs = payoffs.reshape(*payoffs.shape[:2], *self.options.shape)
+        payoffs = payoffs.reshape(-1, *self.options.shape[1:])  # a *case* is a view, row, regulator
+        shape = *self.payoffs.shape[:2], self.options.shape[0]
+        case = np.arange(len(payoffs))
+
+        # A bluff is called only if that pays more.
         bluffs = payoffs[..., 1] > payoffs[..., 0] + INDIFFERENCE
         payoffs = np.where(bluffs, payoffs[..., 1], payoffs[..., 0])
-        shape, flat = payoffs.shape[:3], payoffs.reshape(-1, payoffs.shape[3])
+
         groups = np.broadcast_to(self.game.types.group[self.types, None], shape).flatten()
-        action = best_actions(flat, flat > -np.inf, self.game.menus, groups)
-        taken = np.arange(len(flat)), action
-        worth = np.where(action == NO_TRIAL, -np.inf, flat[taken]).reshape(shape)
-        regulator, bluff = taken[0] % shape[2], bluffs.reshape(flat.shape)[taken].astype(int)
-        choices = np.where(
-            action == NO_TRIAL, NO_TRIAL, self.options.index[regulator, action, bluff]
-        )
+        action = best_actions(payoffs, payoffs > -np.inf, self.game.menus, groups)
+        option = self.options.index[case % shape[2], action, bluffs[case, action].astype(int)]
+        choices = np.where(action == NO_TRIAL, NO_TRIAL, option).reshape(shape)
+        worth = np.where(action == NO_TRIAL, -np.inf, payoffs[case, action]).reshape(shape)
+
         tied = worth >= worth.max(axis=2, keepdims=True) - INDIFFERENCE
         order = np.argsort(~tied, axis=2, kind="stable")
-        return np.take_along_axis(choices.reshape(shape), order, axis=2), tied.sum(axis=2)
+        return np.take_along_axis(choices, order, axis=2), tied.sum(axis=2)
 
     @cached_property
     def _turns(self) -> int:
@@ -134,10 +145,12 @@ class OfferTable:
     def offers(self, views: Any, rows: Ints, best: Ints) -> list[Offers]:
         """For each sponsor. Those with the same view, row and best choice get the same object."""
         cells = np.ravel_multi_index((views, rows, best), self._shape, mode="wrap")
-        if len(new := cells[self._is_missing[cells]]):
-            new = np.flatnonzero(np.bincount(new))
+        new = cells[self._is_missing[cells]]
+        if len(new):
+            new = np.flatnonzero(np.bincount(new))  # each cell once
             made = self._made(*np.unravel_index(new, self._shape))
-            self._offers[new], self._is_missing[new] = np.fromiter(made, object, len(new)), False
+            self._offers[new] = np.fromiter(made, object, len(new))
+            self._is_missing[new] = False
         return self._offers[cells].tolist()
 
     def _made(self, views: Ints, rows: Ints, best: Ints) -> Iterator[Offers]:

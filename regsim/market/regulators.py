@@ -117,7 +117,7 @@ class RegulatorAgent(mesa.Agent):
             draws, seats = self.model.cast.draws, round.seats.keys[batch.sponsors]
             chances = draws.chances(Purpose.WORD, round.number, seats, batch.attempt)
             batch.gives_way = where = chances >= self.kind.keeps_word
-            batch.won[where] = batch.approved[where] = batch.reaches(batch.game.pw)[where]
+            batch.won[where] = batch.approved[where] = batch.reaches(round.game.pw)[where]
         if type(self).decide is not RegulatorAgent.decide:
             won = np.array([self._decision(each) for each in _submissions(batch, round)])
             batch.approved = np.where(won == batch.won, batch.approved, won & batch.is_last)

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsim.game.game import Game
 from regsim.game.response import NO_TRIAL
 from regsim.market.batches import Batch
-from regsim.market.cast import Options
 from regsim.market.draws import Intake
+from regsim.market.offering import Terms
 from regsim.market.seats import Seats
 from regsim.scenario.offers import DrugOutcome
-from regsim.scenario.policies import Thresholds
 from regsim.scenario.readers import Reading
 from regsim.scenario.stakes import Payoff
 from regsim.trials.arrays import Bools, Floats, Ints
@@ -33,12 +31,13 @@ class Round:
     census: Census
 
     def __init__(
-        self, number: int, first_drug: int, game: Game, options: Options, seats: Seats,
-        announcements: dict[int, Thresholds], intake: Intake, choices: Ints,
+        self, number: int, first_drug: int, terms: Terms, seats: Seats, intake: Intake,
+        choices: Ints,
     ) -> None:  # fmt: skip
-        self.number, self.first_drug, self.game, self.options = number, first_drug, game, options
+        self.number, self.first_drug = number, first_drug
         self.seats, self.intake, self.choices = seats, intake, choices
-        self.announcements = announcements
+        self.terms, self.game, self.options = terms, terms.game, terms.options
+        self.announcements = terms.announcements
         """By the index of each regulator that played."""
         self.batches: list[Batch] = []
         self.attempts = np.zeros(len(choices), np.int64)

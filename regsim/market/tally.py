@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regsim.market.cast import grown
-from regsim.market.log import Log, Read
+from regsim.market.log import Log, Read, as_index
 from regsim.scenario.scenario import NO_TRIAL_NAME, Scenario
 from regsim.trials.evaluation import share_se
 
@@ -107,8 +107,8 @@ class Tally:
             self._add_reader(reader, read, log)
 
     def _add_reader(self, reader: int, read: Read, log: Log) -> None:
-        works, means = log.effective[read.drugs], self._readers[reader]
-        magnitude = log.magnitude[read.drugs]
+        drugs, means = as_index(read.drugs, len(log.choices)), self._readers[reader]
+        works, magnitude = log.effective[drugs], log.magnitude[drugs]
         means["utility"].add(self.scenario.stakes.payoff.of(read.convinced, works, magnitude, 0, 0))
         means["utility"].add_counts(0, read.untested)
         counts = np.bincount(2 * works + read.convinced, minlength=4).tolist()
@@ -117,7 +117,7 @@ class Tally:
         means["missed"].add_counts(missed, true)
         means["brier"].add((read.belief - works) ** 2)
         bins = np.minimum((read.belief * BELIEF_BINS).astype(np.int64), BELIEF_BINS - 1)
-        cells = log.options.design[log.choices[read.drugs]] * BELIEF_BINS + bins
+        cells = log.options.design[log.choices[drugs]] * BELIEF_BINS + bins
         for sums, values in zip(self._beliefs[reader], (None, read.belief, works), strict=True):
             sums += _totals(cells, sums.shape, values)
 

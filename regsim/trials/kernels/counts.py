@@ -286,12 +286,14 @@ def sample(
         key, head_start, is_watched = keys[trial], head_starts[trial], trial < len(paths)
         first_byte = min(int(rates[trial] * 256), 255)
         remainder = rates[trial] * 256 - first_byte
-        look = count = before = _ZERO
+        look = count = after = _ZERO
         for block in range(blocks):
             running = _eight_patients(key, 8 * block, first_byte, remainder)
             successes = running >> 56
+            before, after = after, after + successes
             if floor[block] <= before + head_start < ceiling[block, successes] and not is_watched:
                 look = next_look[block]
+                continue
             while look < next_look[block]:
                 count = before + (running >> 8 * (looks[look] - 8 * block - 1) & 255)
                 if is_watched:
@@ -301,6 +303,5 @@ def sample(
                 look += 1
             if look < next_look[block]:
                 break
-            before += successes
         stopped[trial], counts[trial] = look, count
     return stopped, counts
