@@ -1,7 +1,7 @@
 """A smooth design, as a curve in the log of its threshold.
 
 A search asks about hundreds of thresholds that lie close together. Where a design is slow to work
-out, most of them can be read off between those that are known. What is reported is never read off.
+out, most of them can be read off between those that are known. Reported chances never are.
 """
 
 import math

@@ -319,9 +319,13 @@ class Free(_WithLooks):
         if not sponsor.effects:
             hypotheses: Any = trial.statistic.null, trial.statistic.alternative
             sponsor = sponsor._replace(effects=hypotheses)
-        return self.stopping_of_each(trial, goal, Planners([sponsor]))[0]
+        return trial.statistic.best_stopping(trial.looks, trial.winning(goal), Planners([sponsor]))[
+            0
+        ]
 
     def stopping_of_each(
         self, trial: AnalysisPlan, goal: Region, sponsors: Planners
     ) -> list[Boundary]:
+        if type(self).stopping is not Free.stopping:  # a subclass has a rule of its own
+            return super().stopping_of_each(trial, goal, sponsors)
         return trial.statistic.best_stopping(trial.looks, trial.winning(goal), sponsors)

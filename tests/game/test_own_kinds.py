@@ -118,3 +118,14 @@ def test_a_threshold():
     assert own.power == pytest.approx(stats.binom.sf(37, 60, 0.65))
     trials = rs.run(scenario, progress=False).trials
     assert trials.approved.tolist() == (trials.estimate >= 0.625).tolist()
+
+
+def test_a_kind_of_free_design_keeps_its_own_rule():
+    class Patient(rs.Free):
+        def stopping(self, trial, goal, sponsor):
+            return rs.Fixed(n=self.max_n).stopping(trial, goal, sponsor)
+
+    found = rs.solve(
+        mixed({"designs": {"only": Patient(max_n=30, looks=3)}, "sponsors": [{"kind": "selfish"}]})
+    )
+    assert found.policies["naive"].patients == pytest.approx(30)

@@ -23,10 +23,10 @@ from regsim.trials.kernels import (
     straight,
 )
 from regsim.trials.priors import CauchyPrior, NormalPrior, Prior
-from regsim.trials.roots import roots
 from regsim.trials.sponsor_type import Effect, Planners
 from regsim.trials.spreads import Spread
 from regsim.trials.statistics.contrast import Contrast
+from regsim.trials.statistics.factor_cuts import FactorCuts
 from regsim.trials.statistics.statistic import (
     NO_PATHS,
     NO_PROBES,
@@ -41,7 +41,6 @@ from regsim.trials.statistics.statistic import (
 
 MOST_EXACT_LOOKS = 20_000
 _FEW_LOOKS = 50  # so few are as quick to work out afresh for each threshold
-_USUAL_ROOTS = 0, 1.2, 1.6, 2, 2.6  # in asinh(z)
 _FEW_EFFECTS = 20  # each needs a backward pass of its own, while one forward pass serves them all
 
 
@@ -86,11 +85,11 @@ class Scores(Statistic):
     ) -> None:  # fmt: skip
         self.null, self.alternative, self.direction = null, alternative, direction
         self.scale, self.fewest_patients = scale, fewest_patients
-        self._brackets: dict[tuple[bytes, int], tuple[Floats, Floats]] = {}
+        self._factor_cuts: dict[bytes, FactorCuts] = {}
 
     def against(self, alternative: Prior | Contrast) -> Self:
         other = copy.copy(self)
-        other.alternative, other._brackets = alternative, {}
+        other.alternative, other._factor_cuts = alternative, {}
         if isinstance(alternative, Contrast):
             drifts = self.drift(alternative.effects)
             other._mixtures = alternative.mixtures(drifts, drifts**2 / 2)
@@ -166,72 +165,15 @@ class Scores(Statistic):
         return self._solved_region(looks, log_ratio)
 
     def _solved_region(self, looks: Ints, log_ratio: Floats) -> Region:
-        """Find the roots on either side of the weakest evidence."""
-        upper = self._edge(looks, log_ratio, 1)
-        if self._symmetric:
-            return Region(np.where(upper == -np.inf, upper, -upper), upper)
-        return Region(self._edge(looks, log_ratio, -1), upper)
-
-    def _edge(self, looks: Ints, log_ratio: Floats, side: int) -> Floats:
-        """Where the evidence reaches the ratio on one side; -inf if it does so everywhere."""
-        points, evidence = self._outward(looks, side)
-        needed = np.arcsinh(log_ratio)
-        short = (evidence < needed).sum(axis=0)
-        cuts = np.where(short == 0, -np.inf, side * np.inf)
-        if len(met := np.flatnonzero((short > 0) & (short < len(points)))):
-            ends = short[met] - np.array([[1], [0]]), met
-            found = roots(
-                lambda x: self._evidence(x, looks[met]) - needed[met],
-                points[ends],
-                evidence[ends] - needed[met],
+        if (key := looks.tobytes()) not in self._factor_cuts:
+            prior, leaning = self.alternative, None
+            if isinstance(prior, Prior) and not prior.positive:
+                leaning = np.sign(self.drift(prior.centre(self.null)))
+            self._factor_cuts[key] = FactorCuts(
+                self._log_factor, looks, self._df(looks), self._farthest_z, leaning
             )
-            cuts[met] = np.sinh(found) * self._unit(looks[met])
-        return cuts
-
-    def _evidence(self, x: Floats, n: Ints) -> Floats:
-        """The asinh of the log factor at asinh(z): on these scales it is nearly a straight line."""
-        return np.arcsinh(self._log_factor(np.sinh(x), n))
-
-    def _outward(self, looks: Ints, side: int) -> tuple[Floats, Floats]:
-        """By [point][look]: points from the weakest evidence out to one side, and the evidence."""
-        if (key := (looks.tobytes(), side)) not in self._brackets:
-            far = np.full(len(looks), np.arcsinh(self._farthest_z))
-            weakest = self._weakest(looks, far)
-            distances = np.array([-np.inf, *_USUAL_ROOTS, far[0]])
-            points = side * np.maximum(distances[:, None], side * weakest)
-            evidence = self._evidence(points.ravel(), np.tile(looks, len(points)))
-            self._brackets[key] = points, evidence.reshape(points.shape)
-        return self._brackets[key]
-
-    @property
-    def _symmetric(self) -> bool:
-        """Whether the evidence is the same at z and −z."""
-        prior = self.alternative
-        if not isinstance(prior, CauchyPrior | NormalPrior) or prior.positive:
-            return False
-        return isinstance(prior, CauchyPrior) or prior.mean == self.null
-
-    def _weakest(self, looks: Ints, far: Floats) -> Floats:
-        """Per look, the asinh(z) with the least evidence; `-far` if evidence only rises with z."""
-        from scipy.optimize.elementwise import find_root
-
-        def slope(x: Floats, n: Ints) -> Floats:
-            n = n.astype(np.int64)
-            return self._log_factor(np.sinh(x + 1e-4), n) - self._log_factor(np.sinh(x - 1e-4), n)
-
-        prior = self.alternative
-        if not isinstance(prior, CauchyPrior | NormalPrior) or prior.positive:
-            return -far
-        if self._symmetric:
-            return np.zeros(len(looks))
-        # The factor for t levels off once t dwarfs √df, and there its slope is only rounding.
-        lowest = -np.minimum(far, np.arcsinh(100 * np.sqrt(self._df(looks))))
-        leaning = np.sign(
-            self.drift(prior.centre(self.null))
-        )  # the weakest result is on the other side
-        bracket = (lowest, 1.0) if leaning > 0 else (-1.0, -lowest)
-        found = find_root(slope, bracket, args=(looks,), tolerances={"xatol": 1e-6})
-        return np.where(found.success, found.x, -leaning * far)
+        lower, upper = self._factor_cuts[key].region(log_ratio)
+        return Region(lower * self._unit(looks), upper * self._unit(looks))
 
     def region_where(self, looks: Ints, holds: Callable[[Floats], Bools]) -> Region:
         unit, far = self._unit(looks), np.full(len(looks), np.arcsinh(self._farthest_z))
