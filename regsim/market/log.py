@@ -103,9 +103,8 @@ class Log:
             return _column(batches, name, dtype)[order]
 
         def of_batch(name: str) -> Ints:
-            return np.array([getattr(batch, name) for batch in batches], np.int64).repeat(sizes)[
-                order
-            ]
+            values = np.array([getattr(batch, name) for batch in batches], np.int64)
+            return values.repeat(sizes)[order]
 
         def of_drug(name: str, dtype: type = float) -> Any:
             return _column(played, name, dtype)[drugs]

@@ -319,9 +319,8 @@ class Free(_WithLooks):
         if not sponsor.effects:
             hypotheses: Any = trial.statistic.null, trial.statistic.alternative
             sponsor = sponsor._replace(effects=hypotheses)
-        return trial.statistic.best_stopping(trial.looks, trial.winning(goal), Planners([sponsor]))[
-            0
-        ]
+        alone = Planners([sponsor])
+        return trial.statistic.best_stopping(trial.looks, trial.winning(goal), alone)[0]
 
     def stopping_of_each(
         self, trial: AnalysisPlan, goal: Region, sponsors: Planners
