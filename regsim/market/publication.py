@@ -12,8 +12,8 @@ from regsim.trials.arrays import Floats, Ints
 from regsim.trials.stagewise import StagewiseOrdering
 
 EVIDENCE_STEP = 0.05  # in the asinh of a log ratio
-MOST_REMEMBERED = 50_000  # p-values for one stopping rule
-_KNOWN: WeakKeyDictionary[StagewiseOrdering, Floats] = WeakKeyDictionary()
+_KNOWN: WeakKeyDictionary[StagewiseOrdering, tuple[Floats, Floats]] = WeakKeyDictionary()
+"""By stopping rule, the results that have come up, in order, and their p-values."""
 
 
 def literature(round: Round) -> Literature:
@@ -80,12 +80,13 @@ def _p_values(batch: Batch) -> Floats:
 
 def _remembered(ordering: StagewiseOrdering, look: Ints, statistic: Floats, tails: int) -> Floats:
     """The same counts come up round after round, so their p-values are kept."""
-    looks = ordering.trial.looks
-    if not ordering.trial.statistic.discrete or len(looks) * looks[-1] > MOST_REMEMBERED:
+    if not ordering.trial.statistic.discrete:
         return ordering.p_values(look, statistic, tails)
-    if ordering not in _KNOWN:
-        _KNOWN[ordering] = np.full((len(looks), looks[-1] + 1), np.nan)
-    known, count = _KNOWN[ordering], statistic.astype(np.int64)
-    if np.isnan(known[look, count]).any():
-        known[look, count] = ordering.p_values(look, statistic, tails)
-    return known[look, count]
+    results = look + statistic * len(ordering.trial.looks)  # one number for each
+    known, p_values = _KNOWN.get(ordering) or (np.array([np.inf]), np.array([np.nan]))
+    if (new := known[known.searchsorted(results)] != results).any():
+        p_values = np.append(p_values, ordering.p_values(look[new], statistic[new], tails))
+        known, first = np.unique(np.append(known, results[new]), return_index=True)
+        p_values = p_values[first]
+        _KNOWN[ordering] = known, p_values
+    return p_values[known.searchsorted(results)]

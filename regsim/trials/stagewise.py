@@ -26,6 +26,8 @@ class StagewiseOrdering:
     def __init__(self, trial: Trial, boundary: Boundary, sampler: Sampler = fresh_ends) -> None:
         self.trial, self.boundary, self._sampler = trial, boundary, sampler
         self._null_tails: dict[int, tuple[Floats, Floats]] = {}
+        self._edge_tails = np.empty((0, boundary.cuts.shape[1] + 2))
+        """By [look][edge], the null chance of arriving at or above it."""
 
     def p_values(self, look: Ints, statistic: Floats, sides: int = 1) -> Floats:
         """The p-value of each result. Two sides double the smaller tail."""
@@ -43,10 +45,13 @@ class StagewiseOrdering:
         boundary, edges = self.boundary.at(looks), self._edges[looks]
         starts, ends, (bottom, top) = edges[:, :-1], edges[:, 1:], boundary.extent(CONTINUE)
         least = statistic if direction > 0 else statistic + self.trial.statistic.discrete
-        # One pass serves the boundary's edges and the results.
-        probes = np.append(looks.repeat(edges.shape[1]), look), np.append(edges, least)
-        tails = self._at_least(boundary, *probes)
-        chances, here = -np.diff(tails[: edges.size].reshape(edges.shape)), tails[edges.size :]
+        # One pass serves the results, and those of the boundary's edges that are not yet known.
+        known = self._edge_tails
+        new = looks[len(known) :]
+        probes = np.append(new.repeat(edges.shape[1]), look), np.append(edges[new], least)
+        at_edges, here = np.split(self._at_least(boundary, *probes), [edges[new].size])
+        self._edge_tails = known = np.vstack([known, at_edges.reshape(-1, edges.shape[1])])
+        chances = -np.diff(known[looks])
         if direction > 0:
             extreme = starts >= top[:, None]
             passed = (ends[look] <= statistic[:, None]) & (statistic < top[look])[:, None]
