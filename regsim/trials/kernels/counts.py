@@ -264,22 +264,22 @@ def sample(
     Trials that have a row in `paths` write their count there at every look.
     """
     # A trial that enters a block with a count from `floor` to `ceiling` goes on at all its looks,
-    # in whatever order its successes come. The ceiling is by [block][successes in the block].
-    blocks = (looks[-1] + 7) // 8
-    floor, ceiling = np.full(blocks, -np.inf), np.full((blocks, 9), np.inf)
-    next_look, look = np.empty(blocks, np.int64), _ZERO
-    for block in range(blocks):
-        while look < len(looks) and looks[look] <= 8 * block + 8:
-            low, high = np.inf, -np.inf
-            for i in range(labels.shape[1]):
-                if labels[look, i] == CONTINUE:
-                    low, high = interval_of(cuts, look, i)
-            floor[block] = max(floor[block], low)
-            for successes in range(9):
-                most_so_far = min(successes, looks[look] - 8 * block)
-                ceiling[block, successes] = min(ceiling[block, successes], high - most_so_far)
-            look += 1
-        next_look[block] = look
+    # in whatever order its successes come. Rows are those of each block's first look, and the
+    # ceiling has a column for each number of successes in the block.
+    floor, ceiling = np.full(len(looks), -np.inf), np.full((len(looks), 9), np.inf)
+    next_look, first = np.empty(len(looks), np.int64), _ZERO
+    for look in range(len(looks)):
+        start = (looks[look] - 1) // 8 * 8
+        if looks[first] <= start:
+            first = look
+        low, high = np.inf, -np.inf
+        for i in range(labels.shape[1]):
+            if labels[look, i] == CONTINUE:
+                low, high = interval_of(cuts, look, i)
+        floor[first], next_look[first] = max(floor[first], low), look + 1
+        for successes in range(9):
+            most_so_far = min(successes, looks[look] - start)
+            ceiling[first, successes] = min(ceiling[first, successes], high - most_so_far)
 
     stopped, counts = np.empty(len(keys), np.int64), np.empty(len(keys))
     for trial in range(len(keys)):
@@ -287,21 +287,24 @@ def sample(
         first_byte = min(int(rates[trial] * 256), 255)
         remainder = rates[trial] * 256 - first_byte
         look = count = after = _ZERO
-        for block in range(blocks):
-            running = _eight_patients(key, 8 * block, first_byte, remainder)
+        for start in range(0, looks[-1], 8):
+            running = _eight_patients(key, start, first_byte, remainder)
             successes = running >> 56
             before, after = after, after + successes
-            if floor[block] <= before + head_start < ceiling[block, successes] and not is_watched:
-                look = next_look[block]
+            if looks[look] > start + 8:
                 continue
-            while look < next_look[block]:
-                count = before + (running >> 8 * (looks[look] - 8 * block - 1) & 255)
+            beyond = next_look[look]
+            if floor[look] <= before + head_start < ceiling[look, successes] and not is_watched:
+                look = beyond
+                continue
+            while look < beyond:
+                count = before + (running >> 8 * (looks[look] - start - 1) & 255)
                 if is_watched:
                     paths[trial, look] = count
                 if label_of(cuts, labels, look, count + head_start) != CONTINUE:
                     break
                 look += 1
-            if look < next_look[block]:
+            if look < beyond:
                 break
         stopped[trial], counts[trial] = look, count
     return stopped, counts
