@@ -65,3 +65,14 @@ def test_many_sponsors_at_once_each_earn_what_backward_induction_promises():
         sponsor = sponsors[row]
         payoff = sponsor.belief @ (sponsor.gains * approval[row] + sponsor.patient * size[row])
         assert payoff == pytest.approx(lattice_payoff(sponsor, looks, region.upper), abs=3e-7)
+
+
+@pytest.mark.parametrize("belief", [0.5, 0.99, 1 - 1e-6])
+def test_effects_far_apart_leave_no_gap_in_the_rule(belief):
+    """The working drug is 14 standard errors from the null, so it goes on to win."""
+    design = rs.Free(max_n=5000, looks=[4997, 4998, 4999, 5000])
+    trial = Trial(rs.Normal(null=0, alternative=0.2, sd=1), design)
+    region = trial.region(rs.Ratio(ratio=[np.inf, np.inf, np.inf, 100]))
+    boundary = trial.boundary(region, sponsor=SponsorType(belief=(1 - belief, belief)))
+    assert not np.isnan(boundary.cuts).any()
+    assert characteristics(trial, [0.2], boundary, region).approval == pytest.approx(1, abs=1e-8)

@@ -146,7 +146,7 @@ def _likely_scores(drifts: Floats, reaches: Floats, now: float) -> tuple[float, 
 @kernel
 def _root(start: float, end: float, at_start: float, at_end: float, known: Any) -> float:
     """Where the advantage changes sign. `known` is all that `_values` takes after the scores."""
-    for _ in range(2):
+    for _ in range(3):
         inner = start + (end - start) * _SECTIONS
         there = _advantage(*_values(inner, *known))
         for j in range(len(inner)):
@@ -182,7 +182,10 @@ def _on_scores(
                 label = CONTINUE if advantage[i] > 0 else STOP
                 if last >= 0 and label != labels[look, interval] and interval < MOST_CUTS:
                     cut = scan[i]
-                    if cut != lower[look] and cut != upper[look]:  # there the advantage jumps
+                    if last < i - 1:
+                        wins_between = scan[last] < upper[look] <= cut
+                        cut = upper[look] if wins_between else (scan[last] + cut) / 2
+                    elif cut != lower[look] and cut != upper[look]:  # there the advantage jumps
                         cut = _root(scan[last], cut, advantage[last], advantage[i], known)
                     cuts[look, interval] = cut
                     interval += 1
