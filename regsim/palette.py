@@ -1,6 +1,6 @@
 """One colour for each policy and design, in every figure and on the page.
 
-The first few of each are Okabe and Ito's or Tol's, which stay apart under the common kinds of
+Most of the first few are Okabe and Ito's or Tol's, which stay apart under the common kinds of
 colour blindness. Green, red, pink and grey say what became of a drug, so no design has them.
 """
 
@@ -25,8 +25,9 @@ POLICIES = {
 }
 MECHANISMS = {"deterrence": VERMILION, "stronger evidence": SKY, "both": PURPLE, "none": YELLOW}
 _DESIGNS = {"fixed": BLUE, "target": ORANGE}
+# The first few are unlike the paler blues and oranges of smaller sizes.
 _OTHER_DESIGNS = (
-    SKY, "#332288", "#999933", "#7B4B2A", "#9D8DF1", YELLOW, "#003F5C", "#DDCC77", "#6A1B9A",
+    "#6A1B9A", "#999933", "#7B4B2A", SKY, "#332288", YELLOW, "#003F5C", "#DDCC77", "#9D8DF1",
     "#00CFE0", "#5C5C00", "#C49A6C", "#3D5AFE", "#B8E0F5", "#3E2723", "#FFD8A8", "#607D8B",
     "#D1C4E9",
 )  # fmt: skip

@@ -16,7 +16,10 @@ Changes = Mapping[str, Any]
 def heading(title: str, changes: Changes, varied: Iterable[str] = ()) -> str:
     """As in "The ban loses (changed: stakes.loss_ratio = 3; varied: designs.fixed.n)"."""
     varied = list(varied)
-    changed = [_setting(key, value) for key, value in changes.items() if key not in varied]
+    replaced = tuple(f"{key}." for key in varied)
+    changed = [
+        _setting(*each) for each in changes.items() if not f"{each[0]}.".startswith(replaced)
+    ]
     if len(changed) > MOST_NAMED + 1:
         changed[MOST_NAMED:] = [f"and {len(changed) - MOST_NAMED} more"]
     lists = {"changed": changed, "varied": varied}
@@ -46,7 +49,7 @@ def changes_since_titled(scenario: Any, sets: Changes | None = None) -> Changes:
 def _differences(before: Any, after: Any, *path: str) -> Iterator[tuple[str, Any]]:
     """Each dotted key that differs, with its new value, which is None if it was removed."""
     old, new = _entries(before), _entries(after)
-    if old and new:
+    if old and new and old.get("kind") == new.get("kind"):  # another kind has other defaults
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), *path, key)
     elif before != after:

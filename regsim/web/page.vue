@@ -234,9 +234,9 @@ module.exports = {
     parsed(text) {
       const option = JSON.parse(text);
       const short = (value) => (value >= 1e5 || value < 1e-3 ? value.toExponential(0) : value.toLocaleString("en"));
-      for (const axis of [option.xAxis, option.yAxis]) {
-        if (axis.type == "log") axis.axisLabel.formatter = short;
-      }
+      // The spaces make labels that would touch count as overlapping, so that some are hidden.
+      if (option.xAxis.type == "log") option.xAxis.axisLabel.formatter = (value) => `\u00a0${short(value)}\u00a0`;
+      if (option.yAxis.type == "log") option.yAxis.axisLabel.formatter = short;
       return option;
     },
   },

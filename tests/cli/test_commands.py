@@ -124,6 +124,7 @@ def test_set_is_the_same_as_editing_the_file(regsim, command):
         ("solve ban-wins --set designs.fixed.n=3", " (changed: designs.fixed.n = 3)"),
         ("design ban-wins --set truth.share=0.1", " (changed: truth)"),
         ("run ban-wins --set rounds=2 --set seed=7", " (changed: rounds = 2, seed = 7)"),
+        ("design ban-wins --set sponsors.0.kind=humanitarian", " (changed: sponsors.0)"),
         ("compare ban-wins --set rounds=2", " (changed: rounds = 2)"),
         ("sweep ban-wins --exact --vary seed=1,2", " (varied: seed)"),
         (

@@ -98,6 +98,7 @@ def test_the_heading_says_what_was_changed_and_the_folder_keeps_the_title(tmp_pa
 def test_a_heading_counts_the_changes_that_it_has_no_room_for():
     changes = dict.fromkeys("abcdef", 1)
     assert heading("T", changes) == "T (changed: a = 1, b = 1, c = 1, d = 1, and 2 more)"
+    assert heading("T", {"a.n": 1, "ab": 2}, ["a"]) == "T (changed: ab = 2; varied: a)"
     assert heading("T", {"a": "x" * 500}) == "T (changed: a = …)"
 
 
