@@ -251,6 +251,7 @@ def _from_parquet(path: Path) -> pd.DataFrame:
         file = pq.ParquetFile(content)
         check_length(file.metadata.num_rows)
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-        return _numbered(file.read(flat).to_pandas(ignore_metadata=True), 1)
+        table = file.read(flat, use_threads=False)  # a thread could hold the bytes past exit
+        return _numbered(table.to_pandas(ignore_metadata=True), 1)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"cannot read {path} as Parquet: {error}") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from regsim.errors import InputError, writing
 from regsim.outputs import check_writable, real_path
@@ -55,7 +56,9 @@ def _read_table(file: Path, version: tuple[int, int, int]) -> pd.DataFrame:
             raise InputError(
                 f"{file} has been replaced since this result was opened; load it again"
             )
-        return pd.read_parquet(file)
+        # pandas lends Arrow's threads a Python file, which can abort a script that then ends.
+        with pq.ParquetFile(file) as stored:
+            return stored.read().to_pandas()
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"cannot read {file}: {error}") from None
 
