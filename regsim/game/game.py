@@ -152,8 +152,16 @@ class Game:
     def _useless(self) -> Floats:
         return np.array([self.effects.given(works=False, real=real) for real in (False, True)])
 
+    def keeps_limit(
+        self, design: int, threshold: ThresholdLike, sampling: Sampling = DEFAULT_SAMPLING
+    ) -> bool:
+        """Whether a design keeps to any `max_alpha`, as the players assume."""
+        if self.scenario.stakes.max_alpha is None:
+            return True
+        return bool(self.offers(design, threshold, sampling).room[0].min() >= 0)
+
     def breaks_limit(self, thresholds: Thresholds) -> bool:
-        return bool((self.respond(thresholds).offers.room[:1] < 0).any())
+        return not all(self.keeps_limit(*each) for each in enumerate(thresholds))
 
     def naive(self) -> Thresholds:
         return (self.pw,) * len(self.names)

@@ -10,7 +10,7 @@ import numpy as np
 
 from regsim.errors import InputError
 from regsim.game.deterrence import PenaltyCurve, deterrence, penalised, penalty_curve, tempted
-from regsim.game.game import Game, room_under
+from regsim.game.game import Game
 from regsim.game.objective import SEARCH_SAMPLE
 from regsim.game.outcome import Outcome, outcome
 from regsim.game.policies import Policies
@@ -216,10 +216,8 @@ class Session:
     def _find_penalty(self, others: Thresholds) -> Penalty:
         game, design = self.game, self.focus
         curve = penalty_curve(game, others, design)
-        within = np.full(len(curve.ratio), True)
-        if limit := game.scenario.stakes.max_alpha:
-            alphas = np.array([self.alpha(design, ratio) for ratio in curve.ratio.tolist()])
-            within = room_under(limit, alphas) >= 0
+        ratios = curve.ratio.tolist()
+        within = np.array([game.keeps_limit(design, ratio, SEARCH_SAMPLE) for ratio in ratios])
         point = curve.deterrence or deterrence(game, others, design, tempted(game, design))
         return Penalty(curve, point, within)
 
