@@ -23,7 +23,8 @@ def grid(game: Game, values_wanted: int, tick: Callable[[], object]) -> Floats:
         tick()
         ratio = math.exp(log_threshold)
         # Offers are remembered for longer than the events behind them, and the search needs them.
-        game.respond((ratio,) * len(game.names), SEARCH_SAMPLE)
+        for design in range(len(game.names)):
+            game.offers(design, ratio, SEARCH_SAMPLE)
         events = [each.events(ratio, None, SEARCH_SAMPLE) for each in game.actions]
         approval = np.concatenate(
             [(each[..., APPROVAL, :] @ sides).mean(axis=0) for each in events]

@@ -76,6 +76,8 @@ def solution(policies: Policies, sensitivity: bool = False) -> Solution:
     """That of a lone regulator which keeps its word, with one attempt for each drug."""
     game, scenario = policies.game, policies.game.scenario
     compared, pair = outcomes(policies), the_two_designs(game)
+    most, in_one_trial = scenario.most_patients(), scenario.most_patients(one_trial=True)
+    ceilings = {patients: ceiling(game, patients) for patients in {most, in_one_trial}}
     return Solution(
         title=scenario.title,
         better=scenario.endpoint.better,
@@ -99,8 +101,8 @@ def solution(policies: Policies, sensitivity: bool = False) -> Solution:
         alpha_limit=_alpha_limit(policies, compared),
         implied_stakes=implied_stakes(game, compared["own"].announced) if "own" in compared else {},
         boundaries=policies.boundaries,
-        ceiling=ceiling(game, scenario.most_patients()),
-        one_trial_ceiling=ceiling(game, scenario.most_patients(one_trial=True)),
+        ceiling=ceilings[most],
+        one_trial_ceiling=ceilings[in_one_trial],
         sensitivity=vary_assumptions(policies) if sensitivity else None,
         exact=policies.proven,
         set_aside=scenario.beyond_one_shot(),

@@ -23,7 +23,7 @@ from regsim.trials.kernels.scores import (
 
 # Going on must be worth more than this, so that neither rounding nor quadrature prolongs a trial.
 _INDIFFERENCE_ON_COUNTS, _INDIFFERENCE_ON_SCORES = 1e-14, 1e-8
-MOST_CUTS = 12  # a best rule on scores has one or two intervals in which it goes on
+_MOST_CUTS = 12  # a best rule on scores has one or two intervals in which it goes on
 _FAR = 10.0  # standard deviations, beyond which an effect adds nothing to a density
 _SECTIONS = np.arange(1, 17) / 17  # on vectors, sixteen scores cost no more than one
 # By [losing or winning][label], 0 where a trial is worth nothing. The rest differ, to keep cuts.
@@ -180,7 +180,7 @@ def _on_scores(
                 if density[i] * math.sqrt(now) < 1e-9:
                     continue
                 label = CONTINUE if advantage[i] > 0 else STOP
-                if last >= 0 and label != labels[look, interval] and interval < MOST_CUTS:
+                if last >= 0 and label != labels[look, interval] and interval < _MOST_CUTS:
                     cut = scan[i]
                     if last < i - 1:
                         wins_between = scan[last] < upper[look] <= cut
@@ -213,15 +213,16 @@ def on_scores(
     belief: Floats, gains: Floats, patient: Floats,
 ) -> tuple[Floats, Labels]:  # fmt: skip
     """A rule for each sponsor. `belief` and `gains` are by [sponsor][drift], and drifts rise."""
-    cuts = np.full((len(belief), len(looks), MOST_CUTS), np.inf)
-    labels = np.full((len(belief), len(looks), MOST_CUTS + 1), STOP, np.int8)
+    cuts = np.full((len(belief), len(looks), _MOST_CUTS), np.inf)
+    labels = np.full((len(belief), len(looks), _MOST_CUTS + 1), STOP, np.int8)
     slopes = np.concatenate((lower / information, upper / information))
     slopes = slopes[np.isfinite(slopes)]
-    for row in range(len(belief) if len(slopes) else 0):
-        # Drifts that the first look already tells from every cut might as well be equal.
-        margin = REACH / math.sqrt(information[0])
-        merged = _merged(
-            drifts, belief[row], gains[row], slopes.min() - margin, slopes.max() + margin
-        )
+    if len(slopes) == 0:
+        return cuts, labels
+    # Drifts that the first look already tells from every cut might as well be equal.
+    margin = REACH / math.sqrt(information[0])
+    least, most = slopes.min() - margin, slopes.max() + margin
+    for row in range(len(belief)):
+        merged = _merged(drifts, belief[row], gains[row], least, most)
         _on_scores(cuts[row], labels[row], information, patient[row] * looks, lower, upper, *merged)
     return cuts, labels
